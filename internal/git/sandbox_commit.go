@@ -46,6 +46,9 @@ func (s *Sandbox) Commit(ctx context.Context, drafts []*Draft) error {
 	// Fast-import moves a ref, and reports a crash in the git directory. It gets
 	// one of its own, which only has to agree about the hash function.
 	g := s.git.With("fastimport.unpackLimit=0", "core.ignoreCase=false")
+	// For each object zlib takes a few hundred KiB, which glibc would hand back to the kernel
+	// and fault in again. That is four fifths of the time for small objects.
+	g = g.WithEnv("MALLOC_TOP_PAD_=4194304")
 	g.GitDir = s.newPath()
 	config := "[core]\nbare = true\n"
 	var script []io.Reader
