@@ -13,36 +13,37 @@ import (
 type additions struct {
 	path    string
 	family  string
-	code    []string        // all lines, blanked
-	added   []int           // the numbers of the new ones
-	imports map[int]bool    // the lines that are part of an import
-	modules []module        // that the new lines import
-	defined map[string]bool // by the new lines
+	code    []string         // all lines, blanked
+	added   map[string][]int // the numbers of the new ones, by their words
+	imports map[int]bool     // the lines that are part of an import
+	modules []module         // that the new lines import
+	defined map[string]bool  // by the new lines
 }
 
 func (a *additions) read(file, before, after string) {
 	lang := languageOf(file)
-	code := lang.blank(after)
+	oldCode, code := lang.blank(before), lang.blank(after)
 	a.path, a.family, a.code = file, lang.family, strings.Split(code, "\n")
 	// A line whose comment alone has changed is no new use.
-	_, added := differingLines(lang.blank(before), code)
-	addedWords := map[string]bool{}
+	_, added := differingLines(oldCode, code)
+	a.added = map[string][]int{}
 	for _, l := range added {
-		a.added = append(a.added, l.number)
 		for _, word := range words(l.text) {
-			addedWords[word] = true
+			if lines := a.added[word]; len(lines) == 0 || lines[len(lines)-1] != l.number {
+				a.added[word] = append(lines, l.number)
+			}
 		}
 	}
 	a.defined = map[string]bool{}
-	for d := range definitions(file, code, func(word string) bool { return addedWords[word] }) {
+	for d := range definitions(file, code, func(word string) bool { return a.added[word] != nil }) {
 		a.defined[d.name] = true
 	}
-	for d := range definitions(file, lang.blank(before), func(word string) bool { return a.defined[word] }) {
+	for d := range definitions(file, oldCode, func(word string) bool { return a.defined[word] }) {
 		delete(a.defined, d.name)
 	}
 	var modules []module
 	a.imports, modules = readImports(file, a.family, strings.Split(after, "\n"), a.code)
-	_, old := readImports(file, a.family, strings.Split(before, "\n"), strings.Split(lang.blank(before), "\n"))
+	_, old := readImports(file, a.family, strings.Split(before, "\n"), strings.Split(oldCode, "\n"))
 	a.modules = slices.DeleteFunc(modules, func(m module) bool {
 		return slices.ContainsFunc(old, func(was module) bool { return was.path == m.path })
 	})
@@ -54,7 +55,7 @@ func (a *additions) use(d definition) (number int) {
 	if a.family != languageOf(d.path).family {
 		return 0
 	}
-	for _, n := range a.added {
+	for _, n := range a.added[d.name] {
 		text := a.code[n-1]
 		for at, word := range words(text) {
 			if word != d.name {
