@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sapwood/sapwood/internal/breaks"
 	"github.com/sapwood/sapwood/internal/git"
 	"github.com/sapwood/sapwood/internal/repo"
@@ -45,13 +47,15 @@ func Compare(ctx context.Context, r *repo.Repo, worktrees []repo.Worktree, opts 
 		return s.Top != "" || s.Default && other.Top != "" || other.Base == s && other.Top != ""
 	}
 	err = c.pair(ctx, func(a, b *Side) bool { return (chosen(a) || chosen(b)) && present(a, b) && present(b, a) })
-	if err == nil {
-		err = c.settle(ctx, goals{conflicts: c.ConflictsKnown, hunks: true})
+	if err != nil {
+		return c, err
 	}
-	if err == nil && opts.Breaks {
-		err = c.findBreaks(ctx)
+	both, ctx := errgroup.WithContext(ctx) // they fill in different fields
+	both.Go(func() error { return c.settle(ctx, goals{conflicts: c.ConflictsKnown, hunks: true}) })
+	if opts.Breaks {
+		both.Go(func() error { return c.findBreaks(ctx) })
 	}
-	return c, err
+	return c, both.Wait()
 }
 
 // ConflictsWithBase says, by their tops, which worktrees would conflict with the commit of

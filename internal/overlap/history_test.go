@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path"
@@ -88,16 +89,65 @@ func TestLinesAgreeWithGitsMerge(t *testing.T) {
 	gittest.Commit(t, a, versions[1])
 	gittest.Commit(t, b, versions[2])
 	p := pairOf(t, compare(t, repo), "a", "b")
+	conflicts, _ := reallyMerge(t, a, "b")
+	checkHunks(t, p, versions[1], versions[2], conflicts)
+}
+
+// Worktree b starts from a later commit of main, which has moved the lines of every file.
+func TestLinesAgreeWithGitsMergeAfterALaterStart(t *testing.T) {
+	gittest.Slow(t)
+	random := rand.New(rand.NewPCG(1, 0))
+	some := func(count int) (text string) {
+		for range count {
+			text += fmt.Sprintln(random.Uint64())
+		}
+		return text
+	}
+	edited := func(from files) files {
+		to := files{}
+		for _, name := range slices.Sorted(maps.Keys(from)) {
+			lines := slices.Collect(strings.Lines(from[name]))
+			for range 1 + random.IntN(2) {
+				at := random.IntN(len(lines))
+				lines = slices.Replace(lines, at, min(at+random.IntN(3), len(lines)), some(random.IntN(3)))
+			}
+			to[name] = strings.Join(lines, "")
+		}
+		return to
+	}
+	base := files{}
+	for i := range 25 * *histories {
+		base[fmt.Sprint(i)] = some(20)
+	}
+	ours, later := edited(base), edited(base)
+	theirs := edited(later)
+	repo, a, b := twoWorktrees(t, base)
+	gittest.Commit(t, a, ours)
+	gittest.Commit(t, repo, later)
+	gittest.Git(t, b, "merge", "--quiet", "--ff-only", "main")
+	gittest.Commit(t, b, theirs)
+	p := pairOf(t, compare(t, repo), "a", "b")
+
+	// Where a conflicts with main itself, git's merge cannot say whose fault it is.
+	withMain, _ := reallyMerge(t, a, "main")
+	conflicts, _ := reallyMerge(t, a, "b")
+	conflicts = slices.DeleteFunc(conflicts, func(file string) bool { return slices.Contains(withMain, file) })
+	p.Hunks = slices.DeleteFunc(p.Hunks, func(h worktree.Hunk) bool { return slices.Contains(withMain, h.Path) })
+	checkHunks(t, p, ours, theirs, conflicts)
+}
+
+// checkHunks wants hunks in the conflicting files alone, each at its place in both sides' versions.
+func checkHunks(t *testing.T, p worktree.Pair, a, b files, conflicts []string) {
+	t.Helper()
 	var colliding []string
 	for _, h := range p.Hunks {
 		colliding = append(colliding, h.Path)
-		for version, l := range map[int]worktree.Lines{1: h.A, 2: h.B} {
-			if lines := strings.Split(versions[version][h.Path], "\n"); l.Count > 0 && strings.Join(lines[l.Start-1:][:l.Count], "\n") != l.Text {
+		for text, l := range map[string]worktree.Lines{a[h.Path]: h.A, b[h.Path]: h.B} {
+			if lines := strings.Split(text, "\n"); l.Count > 0 && strings.Join(lines[l.Start-1:][:l.Count], "\n") != l.Text {
 				t.Errorf("%+v is not in %q", l, lines)
 			}
 		}
 	}
-	conflicts, _ := reallyMerge(t, a, "b")
 	if colliding = slices.Compact(colliding); !slices.Equal(colliding, conflicts) || len(conflicts) == 0 || len(conflicts) == len(p.Shared) {
 		t.Errorf("of %d shared files, lines collide in %q, and git stops at %q", len(p.Shared), colliding, conflicts)
 	}

@@ -1,11 +1,9 @@
 package overlap
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -23,12 +21,7 @@ type Hunk struct {
 type Lines struct {
 	Start, Count   int // as in the header of a diff's hunk
 	Text, Function string
-
-	baseAt int // the number of the merge base's lines before it
 }
-
-// maxText bounds the text of Lines: both sides may have rewritten a lock file.
-const maxText = 8 << 10
 
 // verdict is what comparing lines says of a shared file.
 type verdict int
@@ -53,8 +46,15 @@ func (f *sharedFile) textual() bool {
 	return !slices.ContainsFunc([]git.TreeEntry{f.a.Old, f.a.New, f.b.Old, f.b.New}, func(e git.TreeEntry) bool { return e.ID != "" && !e.IsFile() })
 }
 
-// readRevisions compares each version of the pairs' files with the merge base's, and with
-// the one at its side's start.
+// own is what a side did to the file.
+func (f *sharedFile) own(d git.Difference) revision { return revision{f.path, d.Old.ID, d.New.ID} }
+
+// wayBack leads from a file at a side's start to the merge base's version. Many sides have
+// the same start, so there are few of these.
+func (f *sharedFile) wayBack(d git.Difference) revision { return revision{f.path, d.Old.ID, f.base} }
+
+// readRevisions compares each side's version of the pairs' files with the one at its start,
+// and that with the merge base's.
 func readRevisions(ctx context.Context, box *git.Sandbox, pairs []*Pair) (*revisions, error) {
 	type version struct{ path, id string }
 	drafts, wanted := map[version]*git.Draft{}, map[revision]bool{}
@@ -63,7 +63,9 @@ func readRevisions(ctx context.Context, box *git.Sandbox, pairs []*Pair) (*revis
 		for _, f := range p.files {
 			for _, d := range []git.Difference{f.a, f.b} {
 				if f.textual() {
-					wanted[revision{f.path, f.base, d.New.ID}], wanted[revision{f.path, d.Old.ID, d.New.ID}] = true, true
+					if wanted[f.own(d)] = true; d.Old.ID != f.base {
+						wanted[f.wayBack(d)] = true
+					}
 				}
 			}
 		}
@@ -113,31 +115,32 @@ func (r *revisions) compare(ctx context.Context, box *git.Sandbox, wanted map[re
 	return edits, workers.Wait()
 }
 
+// onBase returns a side's own edits of a file, as edits of the merge base's version.
+func (r *revisions) onBase(f *sharedFile, d git.Difference) git.FileEdits {
+	own := r.edits[f.own(d)]
+	if d.Old.ID == f.base {
+		return own
+	}
+	back := r.edits[f.wayBack(d)]
+	return git.FileEdits{Edits: carryBack(own.Edits, back.Edits), Binary: own.Binary || back.Binary}
+}
+
 // judge gives a shared file its verdict, and returns its hunks.
 func (r *revisions) judge(f *sharedFile) (hunks []Hunk) {
 	if !f.textual() {
 		return nil
 	}
-	a, b := r.edits[revision{f.path, f.base, f.a.New.ID}], r.edits[revision{f.path, f.base, f.b.New.ID}]
+	a, b := r.onBase(f, f.a), r.onBase(f, f.b)
 	if a.Binary || b.Binary {
 		return nil
 	}
-	own := func(d git.Difference, edits []git.Edit) []git.Edit {
-		if d.Old.ID == f.base {
-			return edits
-		}
-		made := r.edits[revision{f.path, d.Old.ID, d.New.ID}].Edits
-		return slices.DeleteFunc(slices.Clone(edits), func(e git.Edit) bool {
-			return !slices.ContainsFunc(made, func(m git.Edit) bool { return m.NewAt <= e.NewAt+len(e.New) && e.NewAt <= m.NewAt+len(m.New) })
-		})
-	}
 	doubt := false
-	for ours, theirs := own(f.a, a.Edits), own(f.b, b.Edits); len(ours) > 0 && len(theirs) > 0; {
+	for ours, theirs := a.Edits, b.Edits; len(ours) > 0 && len(theirs) > 0; {
 		var region region
 		region, ours, theirs = nextRegion(ours, theirs)
 		switch {
 		case len(region.a) == 0 || len(region.b) == 0:
-		case region.text(region.a, region.from, region.to) != region.text(region.b, region.from, region.to):
+		case !slices.Equal(region.result(region.a), region.result(region.b)):
 			hunks = append(hunks, Hunk{f.path, region.lines(region.a), region.lines(region.b)})
 		case len(region.a)+len(region.b) > 2 || region.a[0].OldAt != region.b[0].OldAt || len(region.a[0].Old) != len(region.b[0].Old):
 			doubt = true // the same result by different edits, which merge.conflictStyle decides
@@ -151,56 +154,6 @@ func (r *revisions) judge(f *sharedFile) (hunks []Hunk) {
 	return hunks
 }
 
-// region is a run of the merge base's lines, with the edits in it. Each touches the next.
-type region struct {
-	from, to int
-	a, b     []git.Edit
-}
-
-// nextRegion takes the first region off two lists of edits. As in git's merge, edits touch
-// unless an unchanged line lies between them.
-func nextRegion(a, b []git.Edit) (r region, restA, restB []git.Edit) {
-	r.from = min(a[0].OldAt, b[0].OldAt)
-	r.to = r.from
-	for i, j := 0, 0; ; {
-		switch {
-		case i < len(a) && a[i].OldAt <= r.to:
-			r.to, i = max(r.to, a[i].OldAt+len(a[i].Old)), i+1
-		case j < len(b) && b[j].OldAt <= r.to:
-			r.to, j = max(r.to, b[j].OldAt+len(b[j].Old)), j+1
-		default:
-			r.a, r.b = a[:i], b[:j]
-			return r, a[i:], b[j:]
-		}
-	}
-}
-
-// text returns what one side's edits make of the merge base's lines from one to another.
-// Each line of a region was replaced by one side at least, which is how it is known.
-func (r region) text(edits []git.Edit, from, to int) string {
-	base := make([]string, r.to-r.from)
-	for _, e := range slices.Concat(r.a, r.b) {
-		copy(base[e.OldAt-r.from:], e.Old)
-	}
-	var lines []string
-	for _, e := range edits {
-		lines, from = append(append(lines, base[from-r.from:e.OldAt-r.from]...), e.New...), e.OldAt+len(e.Old)
-	}
-	return strings.Join(append(lines, base[from-r.from:to-r.from]...), "")
-}
-
-// lines describes one side's edits in the region, from its first to its last.
-func (r region) lines(edits []git.Edit) Lines {
-	first, last := edits[0], edits[len(edits)-1]
-	l := Lines{Count: last.NewAt + len(last.New) - first.NewAt, baseAt: first.OldAt}
-	l.Start, l.Text = first.NewAt+min(l.Count, 1), r.text(edits, first.OldAt, last.OldAt+len(last.Old))
-	if len(l.Text) > maxText {
-		l.Text = l.Text[:cmp.Or(strings.LastIndexByte(l.Text[:maxText], '\n')+1, maxText)]
-	}
-	l.Text = strings.TrimSuffix(l.Text, "\n")
-	return l
-}
-
 // nameFunctions fills in the Function of each of the pairs' hunks.
 func (r *revisions) nameFunctions(ctx context.Context, box *git.Sandbox, pairs []*Pair) error {
 	unnamed, wanted := map[revision][]*Lines{}, map[revision]bool{}
@@ -209,7 +162,7 @@ func (r *revisions) nameFunctions(ctx context.Context, box *git.Sandbox, pairs [
 			h := &p.Hunks[i]
 			at, _ := slices.BinarySearch(p.Shared, h.Path)
 			f := p.files[at]
-			a, b := revision{f.path, f.base, f.a.New.ID}, revision{f.path, f.base, f.b.New.ID}
+			a, b := f.own(f.a), f.own(f.b)
 			unnamed[a], wanted[a] = append(unnamed[a], &h.A), true
 			unnamed[b], wanted[b] = append(unnamed[b], &h.B), true
 		}
@@ -217,8 +170,8 @@ func (r *revisions) nameFunctions(ctx context.Context, box *git.Sandbox, pairs [
 	named, err := r.compare(ctx, box, wanted, 0)
 	for key, all := range unnamed {
 		for _, l := range all {
-			edits := named[key].Edits
-			if i, _ := slices.BinarySearchFunc(edits, l.baseAt, func(e git.Edit, at int) int { return e.OldAt + len(e.Old) - at }); len(edits) > 0 {
+			edits, before := named[key].Edits, l.Start-min(l.Count, 1)
+			if i, _ := slices.BinarySearchFunc(edits, before, func(e git.Edit, at int) int { return e.NewAt + len(e.New) - at }); len(edits) > 0 {
 				l.Function = edits[min(i, len(edits)-1)].Function
 			}
 		}
