@@ -15,7 +15,7 @@ import (
 // of the disk as well.
 func lowerPriority(pid int) {
 	const prioDarwinProcess, prioDarwinBackground = 4, 0x1000 // sys/resource.h
-	_ = unix.Setpriority(unix.PRIO_PROCESS, pid, 19)
+	_ = unix.Setpriority(unix.PRIO_PROCESS, pid, niceness)
 	_ = unix.Setpriority(prioDarwinProcess, pid, prioDarwinBackground)
 }
 

@@ -15,9 +15,9 @@ import (
 // lowerPriority acts on the process group that pid leads, because Linux keeps
 // priorities by thread.
 func lowerPriority(pid int) {
-	_ = unix.Setpriority(unix.PRIO_PGRP, pid, 19)
+	_ = unix.Setpriority(unix.PRIO_PGRP, pid, niceness)
 	// Where sessions are scheduled as groups, niceness counts only within one.
-	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), []byte("19"), 0)
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, niceness), 0)
 	// The idle class could starve a process that holds a lock.
 	const whoGroup, lowestBestEffort = 2, 2<<13 | 7
 	_, _, _ = unix.Syscall(unix.SYS_IOPRIO_SET, whoGroup, uintptr(pid), lowestBestEffort)

@@ -112,7 +112,7 @@ func TestDetachLetsGoOfEverything(t *testing.T) {
 	gittest.Write(t, dir, map[string]string{"go": ""})
 	await(func() bool { _, err := os.Stat(filepath.Join(dir, "report")); return err == nil })
 	got := gittest.Read(t, dir, "report")
-	if got != "true 19\n" && got != "true " { // only GNU's nice prints the niceness
+	if got != "true 10\n" && got != "true " { // only GNU's nice prints the niceness
 		t.Errorf("own session and niceness: %q", got)
 	}
 }

@@ -9,6 +9,10 @@ import (
 	"syscall"
 )
 
+// niceness is that of background work. Beside a busy process it gets a tenth of a core. At 19 it
+// would get a seventieth, and no spare would be ready in time on a machine full of agents.
+const niceness = 10
+
 func shell() string { return "/bin/sh" }
 
 func shellArgument(script string) string { return script }

@@ -68,7 +68,7 @@ func exitError(state *os.ProcessState) *ExitError { return &ExitError{Code: stat
 // isolate gives the child a hidden console: with none, each git that it starts
 // would open a window.
 func isolate(cmd *exec.Cmd) {
-	const flags = windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP | windows.IDLE_PRIORITY_CLASS
+	const flags = windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP | windows.BELOW_NORMAL_PRIORITY_CLASS
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: flags}
 }
 
