@@ -1,7 +1,6 @@
 package fscopy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,11 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sapwood/sapwood/internal/pathid"
 )
@@ -78,15 +73,9 @@ func (t *Tree) Scan(ctx context.Context, source string, opts ScanOptions) error 
 		return err
 	}
 	s := &scanner{tree: t, source: source, foreign: opts.Foreign, lenient: opts.Lenient, previous: t.scanned}
-	s.group, s.ctx = errgroup.WithContext(ctx)
-	s.group.SetLimit(cores())
 	t.scanned, t.Skipped, t.databases = time.Now().UnixNano(), nil, opts.Databases
 	t.Root.Source.Mode = fs.ModeDir | 0o700
-	s.group.Go(func() error { return s.scanDir("", &t.Root, newWanted(opts.Paths), false) })
-	if err := s.group.Wait(); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
+	if err := s.crew.run(ctx, func() error { return s.scanDir("", &t.Root, newWanted(opts.Paths), false) }); err != nil {
 		return err
 	}
 	t.prune("", &t.Root)
@@ -100,16 +89,12 @@ type scanner struct {
 	foreign  func(string, *Node) string
 	lenient  bool
 	previous int64 // when the scan before this one began
-	group    *errgroup.Group
-	ctx      context.Context
+	crew     crew
 }
 
 // scanDir refreshes the entries of n. If listed is true, n.Kids has the right
 // names already. What must go is marked Omitted, for prune.
 func (s *scanner) scanDir(rel string, n *Node, want wanted, listed bool) error {
-	if err := s.ctx.Err(); err != nil {
-		return err
-	}
 	// A partial directory's entries say nothing of what else it holds.
 	listed = listed && want == nil && !n.Partial
 	n.Partial = want != nil
@@ -133,21 +118,10 @@ func (s *scanner) scanDir(rel string, n *Node, want wanted, listed bool) error {
 		if kid := &n.Kids[i]; !kid.IsDir() && want[kid.Name] != nil {
 			kid.Omitted = true // only what was below it is wanted
 		} else if kid.IsDir() && !kid.Omitted {
-			descend := func() error { return s.scanDir(Join(rel, kid.Name), kid, want[kid.Name], unchanged[i]) }
-			if err := spread(s.group, descend); err != nil {
-				return err
-			}
+			s.crew.add(func() error { return s.scanDir(Join(rel, kid.Name), kid, want[kid.Name], unchanged[i]) })
 		}
 	}
 	return nil
-}
-
-// spread gives work to a free worker, or else does it at once.
-func spread(group *errgroup.Group, work func() error) error {
-	if group.TryGo(work) {
-		return nil
-	}
-	return work()
 }
 
 const vanished = "vanished"
@@ -251,32 +225,6 @@ func tick(timestamp int64) int64 {
 		return int64(2 * time.Second)
 	}
 	return int64(20 * time.Millisecond)
-}
-
-// inChunks calls do for 0..n-1, on several cores if n is large, so that one
-// huge directory does not hold up a scan.
-func inChunks(n int, do func(i int) error) error {
-	const chunk = 1024
-	var next atomic.Int64
-	errs := make([]error, min(cores(), n/chunk+1))
-	work := func(worker int) {
-		for errs[worker] == nil {
-			start := int(next.Add(chunk)) - chunk
-			if start >= n {
-				return
-			}
-			for i := start; i < min(start+chunk, n) && errs[worker] == nil; i++ {
-				errs[worker] = do(i)
-			}
-		}
-	}
-	var helpers sync.WaitGroup
-	for worker := 1; worker < len(errs); worker++ {
-		helpers.Go(func() { work(worker) })
-	}
-	work(0)
-	helpers.Wait()
-	return cmp.Or(errs...)
 }
 
 // prune drops what a scan marked, and partial directories left with nothing.

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -276,7 +275,3 @@ func Join(rel, name string) string {
 	}
 	return rel + "/" + name
 }
-
-// cores is how many workers pay off for work that is bound by the kernel.
-// Beyond a few they only queue on the file system's locks.
-func cores() int { return min(runtime.GOMAXPROCS(0), 8) }

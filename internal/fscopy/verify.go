@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Verify checks that dest is as the last Copy left it. A cleaning tool or a power
@@ -15,24 +13,20 @@ func (t *Tree) Verify(ctx context.Context, dest string) error {
 	if st, err := Lstat(dest); err != nil || !t.Root.isCopy(st) {
 		return cmp.Or(err, fmt.Errorf("%q has changed", dest))
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(cores())
+	var workers crew
 	var verify func(path string, n *Node) error
 	verify = func(path string, n *Node) error {
 		if err := verifyEntries(path, n); err != nil {
 			return err
 		}
-		for i := 0; i < len(n.Kids) && groupCtx.Err() == nil; i++ {
+		for i := range n.Kids {
 			if kid := &n.Kids[i]; kid.IsDir() && !kid.Omitted {
-				if err := spread(group, func() error { return verify(filepath.Join(path, kid.Name), kid) }); err != nil {
-					return err
-				}
+				workers.add(func() error { return verify(filepath.Join(path, kid.Name), kid) })
 			}
 		}
-		return ctx.Err()
+		return nil
 	}
-	group.Go(func() error { return verify(dest, &t.Root) })
-	return group.Wait()
+	return workers.run(ctx, func() error { return verify(dest, &t.Root) })
 }
 
 func verifyEntries(path string, n *Node) error {
