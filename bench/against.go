@@ -9,7 +9,7 @@ import (
 )
 
 // setUpRival makes b.sapwood a symlink, so that a contender's commands run with either
-// binary. Both work on the same fixtures, so each must read what the other stores.
+// binary. Both work on the same fixtures, so in most topics each must read what the other stores.
 func (b *bench) setUpRival(binary string) {
 	found, err := exec.LookPath(binary)
 	b.check(err)

@@ -12,8 +12,14 @@ func init() {
 
 func benchSync(b *bench) {
 	repo, path := b.largeRepo("repo"), filepath.Join(b.dir, "baseline")
-	synced := gittest.Run(b, repo, b.sapwood, "new", "topic")
-	sync := b.command(repo, b.sapwood, "sync", "topic")
+	// With -against each binary has a worktree of its own, since an older one need not
+	// understand a newer one's record of its copies.
+	name := map[bool]string{false: "topic", true: "rival"}
+	if b.against != "" {
+		gittest.Run(b, repo, b.against, "new", name[true])
+	}
+	synced := gittest.Run(b, repo, b.sapwood, "new", name[false])
+	sync := func() { gittest.Run(b, repo, b.sapwood, "sync", name[b.rivalsTurn]) }
 
 	t := b.race("up-to-date included files", b.rounds,
 		contender{name: "git worktree add, then cp -R", plain: true, run: func() { b.baselineCreate(repo, path) }, after: func() { b.discard(repo, path) }},
