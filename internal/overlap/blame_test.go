@@ -85,6 +85,42 @@ func TestAConflictWithTheBaseIsTheBasesAlone(t *testing.T) {
 	findings(t, repo, "main+a! a+b!")
 }
 
+func TestEditsWithinWhatBothHaveCommitted(t *testing.T) {
+	repo := gittest.Repo(t, files{"f": "1\n10\n"})
+	a := addWorktree(t, repo, "a")
+	gittest.Commit(t, a, numbered())
+	b := addWorktree(t, repo, "b")
+	gittest.Git(t, b, "merge", "--quiet", "--ff-only", "a")
+	gittest.Write(t, a, numbered(2, "a", 9, "a"))
+	gittest.Write(t, b, numbered(5, "b"))
+	findings(t, repo, "a+b")
+	gittest.Write(t, b, numbered(9, "b"))
+	findings(t, repo, "a+b!")
+}
+
+// laterStart has b start from a later version of f than a, and gives each its own.
+func laterStart(t *testing.T, first, later, ofA, ofB files) worktree.Pair {
+	repo := gittest.Repo(t, first)
+	gittest.Write(t, addWorktree(t, repo, "a"), ofA)
+	gittest.Commit(t, repo, later)
+	gittest.Write(t, addWorktree(t, repo, "b"), ofB)
+	return pairOf(t, compare(t, repo), "a", "b")
+}
+
+func TestRepeatedLinesNextToAnInheritedEdit(t *testing.T) {
+	with := func(middle string) files { return files{"f": "a\n}\n\nb\n\n\n" + middle + "c\nd\n"} }
+	if p := laterStart(t, with("\n"), with("}\n\n\n"), with("\n\n\n"), with("\nX\n\n\n")); len(p.Hunks) != 1 {
+		t.Errorf("git's merge conflicts, but got %+v", p)
+	}
+}
+
+func TestAHunkShowsTheInheritedLinesInIt(t *testing.T) {
+	p := laterStart(t, numbered(), numbered(5, "main"), files{"f": "1\n10\n"}, numbered(3, "b", 5, "main", 7, "b"))
+	if want := (worktree.Lines{Start: 3, Count: 5, Text: "b\n4\nmain\n6\nb"}); len(p.Hunks) != 1 || p.Hunks[0].B != want {
+		t.Errorf("got %+v, want %+v", p.Hunks, want)
+	}
+}
+
 func TestStacks(t *testing.T) {
 	repo, parent, other := twoWorktrees(t, numbered())
 	gittest.Commit(t, parent, numbered(1, "parent", 5, "parent"))

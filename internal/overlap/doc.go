@@ -11,9 +11,9 @@
 //     of all pairs (bases.go).
 //  3. A diff-tree for each core gives the files that each side changed (changes.go), and
 //     so those that a pair shares (pair.go).
-//  4. Each side's edits of a shared file are read once, however many pairs it is in, and
-//     carried back to each pair's merge base. Edits that touch are the pair's hunks, and in
-//     plain text they are also exactly what git's merge stops at (lines.go, region.go).
+//  4. Each version of a shared file is compared with the merge base's once, however many
+//     pairs it is in. Edits that touch are the pair's hunks, and in plain text they are
+//     also what git's merge stops at (lines.go, region.go).
 //  5. What lines cannot settle, such as renames, binary files and merge drivers, git
 //     merges, in batches (merge.go).
 //

@@ -117,7 +117,7 @@ func TestLinesAgreeWithGitsMergeAfterALaterStart(t *testing.T) {
 	}
 	base := files{}
 	for i := range 25 * *histories {
-		base[fmt.Sprint(i)] = some(20)
+		base[fmt.Sprint(i)] = some(30)
 	}
 	ours, later := edited(base), edited(base)
 	theirs := edited(later)

@@ -2,6 +2,7 @@ package overlap
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -35,10 +36,12 @@ const (
 // revision is a change of one file's content. An empty ID means that there is no file.
 type revision struct{ path, old, new string }
 
-// revisions holds the edits of each, and the two commits that were made to get them.
+// revisions holds the edits of each and, if git found them, the two commits that it compared.
 type revisions struct {
 	spans map[revision]git.Span
 	edits map[revision]git.FileEdits
+
+	emptyTree string
 }
 
 // textual reports whether the file can be compared by lines.
@@ -49,48 +52,76 @@ func (f *sharedFile) textual() bool {
 // own is what a side did to the file.
 func (f *sharedFile) own(d git.Difference) revision { return revision{f.path, d.Old.ID, d.New.ID} }
 
-// wayBack leads from a file at a side's start to the merge base's version. Many sides have
-// the same start, so there are few of these.
-func (f *sharedFile) wayBack(d git.Difference) revision { return revision{f.path, d.Old.ID, f.base} }
+// whole is own together with what the side's start has gained since the merge base.
+func (f *sharedFile) whole(d git.Difference) revision { return revision{f.path, f.base, d.New.ID} }
 
-// readRevisions compares each side's version of the pairs' files with the one at its start,
-// and that with the merge base's.
+// back leads from the file at a side's start to the merge base's version.
+func (f *sharedFile) back(d git.Difference) revision { return revision{f.path, d.Old.ID, f.base} }
+
+// textualSides yields both sides of each file of the pairs that can be compared by lines.
+func textualSides(pairs []*Pair) iter.Seq2[*sharedFile, git.Difference] {
+	return func(yield func(*sharedFile, git.Difference) bool) {
+		for _, p := range pairs {
+			for _, f := range p.files {
+				if f.textual() && (!yield(f, f.a) || !yield(f, f.b)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// readRevisions gets the own and the whole revision of each side of the pairs' files.
+//
+// A side has a whole one for every merge base, and so their number grows faster than that of the
+// worktrees. Most follow from its own and the way back, which all with one start have in common.
 func readRevisions(ctx context.Context, box *git.Sandbox, pairs []*Pair) (*revisions, error) {
-	type version struct{ path, id string }
-	drafts, wanted := map[version]*git.Draft{}, map[revision]bool{}
-	var all []*git.Draft
-	for _, p := range pairs {
-		for _, f := range p.files {
-			for _, d := range []git.Difference{f.a, f.b} {
-				if f.textual() {
-					if wanted[f.own(d)] = true; d.Old.ID != f.base {
-						wanted[f.wayBack(d)] = true
-					}
-				}
-			}
+	r := &revisions{spans: map[revision]git.Span{}, edits: map[revision]git.FileEdits{}, emptyTree: git.EmptyTree(pairs[0].A.commit)}
+	wanted := map[revision]bool{}
+	for f, d := range textualSides(pairs) {
+		if wanted[f.own(d)] = true; d.Old.ID != f.base {
+			wanted[f.back(d)] = true
 		}
 	}
-	// Git compares many commits in one process, but blobs only one at a time.
-	for r := range wanted {
-		for _, v := range []version{{r.path, r.old}, {r.path, r.new}} {
-			if drafts[v] == nil {
-				drafts[v] = &git.Draft{Tree: git.EmptyTree(pairs[0].A.commit)}
-				if all = append(all, drafts[v]); v.id != "" {
-					drafts[v].Files = []git.DraftFile{{Path: v.path, Mode: plainMode, ID: v.id}}
-				}
-			}
-		}
-	}
-	if err := box.Commit(ctx, all); err != nil {
+	if err := r.read(ctx, box, wanted); err != nil {
 		return nil, err
 	}
-	found := &revisions{spans: map[revision]git.Span{}}
-	for r := range wanted {
-		found.spans[r] = git.Span{From: drafts[version{r.path, r.old}].ID, To: drafts[version{r.path, r.new}].ID}
+	clear(wanted)
+	for f, d := range textualSides(pairs) {
+		if _, known := r.edits[f.whole(d)]; known || wanted[f.whole(d)] {
+			continue
+		}
+		back, own := r.edits[f.back(d)], r.edits[f.own(d)]
+		if edits, ok := chain(back.Edits, own.Edits); ok && !back.Binary && !own.Binary {
+			r.edits[f.whole(d)] = git.FileEdits{Edits: edits}
+		} else {
+			wanted[f.whole(d)] = true
+		}
 	}
-	var err error
-	found.edits, err = found.compare(ctx, box, wanted, 1)
-	return found, err
+	return r, r.read(ctx, box, wanted)
+}
+
+// read has git compare the two versions of each.
+func (r *revisions) read(ctx context.Context, box *git.Sandbox, wanted map[revision]bool) error {
+	// Git compares many commits in one process, but blobs only one at a time.
+	type version struct{ path, id string }
+	drafts := map[version]*git.Draft{}
+	for key := range wanted {
+		for _, v := range []version{{key.path, key.old}, {key.path, key.new}} {
+			if drafts[v] = (&git.Draft{Tree: r.emptyTree}); v.id != "" {
+				drafts[v].Files = []git.DraftFile{{Path: v.path, Mode: plainMode, ID: v.id}}
+			}
+		}
+	}
+	if err := box.Commit(ctx, slices.Collect(maps.Values(drafts))); err != nil {
+		return err
+	}
+	for key := range wanted {
+		r.spans[key] = git.Span{From: drafts[version{key.path, key.old}].ID, To: drafts[version{key.path, key.new}].ID}
+	}
+	edits, err := r.compare(ctx, box, wanted, 1)
+	maps.Copy(r.edits, edits)
+	return err
 }
 
 func (r *revisions) compare(ctx context.Context, box *git.Sandbox, wanted map[revision]bool, around int) (map[revision]git.FileEdits, error) {
@@ -115,33 +146,32 @@ func (r *revisions) compare(ctx context.Context, box *git.Sandbox, wanted map[re
 	return edits, workers.Wait()
 }
 
-// onBase returns a side's own edits of a file, as edits of the merge base's version.
-func (r *revisions) onBase(f *sharedFile, d git.Difference) git.FileEdits {
-	own := r.edits[f.own(d)]
-	if d.Old.ID == f.base {
-		return own
-	}
-	back := r.edits[f.wayBack(d)]
-	return git.FileEdits{Edits: carryBack(own.Edits, back.Edits), Binary: own.Binary || back.Binary}
-}
-
 // judge gives a shared file its verdict, and returns its hunks.
 func (r *revisions) judge(f *sharedFile) (hunks []Hunk) {
 	if !f.textual() {
 		return nil
 	}
-	a, b := r.onBase(f, f.a), r.onBase(f, f.b)
+	a, b := r.edits[f.whole(f.a)], r.edits[f.whole(f.b)]
 	if a.Binary || b.Binary {
 		return nil
 	}
+	own := func(d git.Difference, edits []git.Edit) []git.Edit {
+		if d.Old.ID == f.base {
+			return edits
+		}
+		made := r.edits[f.own(d)].Edits
+		return slices.DeleteFunc(slices.Clone(edits), func(e git.Edit) bool {
+			return !slices.ContainsFunc(made, func(m git.Edit) bool { return m.NewAt <= e.NewAt+len(e.New) && e.NewAt <= m.NewAt+len(m.New) })
+		})
+	}
 	doubt := false
-	for ours, theirs := a.Edits, b.Edits; len(ours) > 0 && len(theirs) > 0; {
+	for ours, theirs := own(f.a, a.Edits), own(f.b, b.Edits); len(ours) > 0 && len(theirs) > 0; {
 		var region region
 		region, ours, theirs = nextRegion(ours, theirs)
 		switch {
 		case len(region.a) == 0 || len(region.b) == 0:
 		case !slices.Equal(region.result(region.a), region.result(region.b)):
-			hunks = append(hunks, Hunk{f.path, region.lines(region.a), region.lines(region.b)})
+			hunks = append(hunks, Hunk{f.path, region.lines(region.a, a.Edits), region.lines(region.b, b.Edits)})
 		case len(region.a)+len(region.b) > 2 || region.a[0].OldAt != region.b[0].OldAt || len(region.a[0].Old) != len(region.b[0].Old):
 			doubt = true // the same result by different edits, which merge.conflictStyle decides
 		}

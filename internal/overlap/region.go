@@ -59,9 +59,15 @@ func (r region) part(edits []git.Edit, from, to int) (lines []string) {
 // maxText bounds the text of Lines: both sides may have rewritten a lock file.
 const maxText = 8 << 10
 
-// lines describes one side's edits in the region, from its first to its last.
-func (r region) lines(edits []git.Edit) Lines {
-	first, last := edits[0], edits[len(edits)-1]
+// lines describes one side's own edits in the region, from its first to its last. Between them
+// may lie others of all its edits, which it has inherited.
+func (r region) lines(own, all []git.Edit) Lines {
+	first, last := own[0], own[len(own)-1]
+	index := func(e git.Edit) int {
+		i, _ := slices.BinarySearchFunc(all, e.OldAt, func(e git.Edit, at int) int { return e.OldAt - at })
+		return i
+	}
+	edits := all[index(first) : index(last)+1]
 	l := Lines{Count: last.NewAt + len(last.New) - first.NewAt}
 	l.Start, l.Text = first.NewAt+min(l.Count, 1), strings.Join(r.part(edits, first.OldAt, last.OldAt+len(last.Old)), "")
 	if len(l.Text) > maxText {
@@ -71,33 +77,28 @@ func (r region) lines(edits []git.Edit) Lines {
 	return l
 }
 
-// carryBack turns edits of a file into edits of an earlier version, given the edits that lead
-// back to that. One that touches a line which has changed in between takes that change in.
-func carryBack(own, back []git.Edit) (carried []git.Edit) {
-	shift := 0 // how many more lines the earlier version has, up to here
-	for len(own) > 0 {
-		var r region
-		r, own, back = nextRegion(own, back)
-		if len(r.a) > 0 {
-			e := git.Edit{OldAt: r.from + shift, NewAt: r.a[0].NewAt - (r.a[0].OldAt - r.from), Old: r.result(r.b), New: r.result(r.a)}
-			if e = trimmed(e); len(e.Old)+len(e.New) > 0 {
-				carried = append(carried, e)
-			}
-		}
-		for _, e := range r.b {
-			shift += len(e.New) - len(e.Old)
-		}
-	}
-	return carried
-}
+// clearance is how many lines must lie between two edits for each to be sure of its place. Among
+// repeated lines, git may line up two near ones differently when it sees them together.
+const clearance = 4
 
-// trimmed drops the lines at both ends that an edit leaves as they were.
-func trimmed(e git.Edit) git.Edit {
-	for len(e.Old) > 0 && len(e.New) > 0 && e.Old[0] == e.New[0] {
-		e.OldAt, e.NewAt, e.Old, e.New = e.OldAt+1, e.NewAt+1, e.Old[1:], e.New[1:]
+// chain returns the edits from an earlier version of a file to a later one, given the edits that
+// lead to each from a version in between. It gives up unless those keep clear of each other.
+func chain(back, forth []git.Edit) (edits []git.Edit, ok bool) {
+	clearOf := func(e git.Edit, next []git.Edit) bool { return e.OldAt+len(e.Old)+clearance <= firstLine(next) }
+	earlier, later := 0, 0 // how many more lines each version has, up to here
+	for len(back)+len(forth) > 0 {
+		switch {
+		case len(forth) > 0 && clearOf(forth[0], back):
+			e := forth[0]
+			edits = append(edits, git.Edit{OldAt: e.OldAt + earlier, NewAt: e.NewAt, Old: e.Old, New: e.New})
+			later, forth = later+len(e.New)-len(e.Old), forth[1:]
+		case len(back) > 0 && clearOf(back[0], forth):
+			e := back[0]
+			edits = append(edits, git.Edit{OldAt: e.NewAt, NewAt: e.OldAt + later, Old: e.New, New: e.Old})
+			earlier, back = earlier+len(e.New)-len(e.Old), back[1:]
+		default:
+			return nil, false
+		}
 	}
-	for len(e.Old) > 0 && len(e.New) > 0 && e.Old[len(e.Old)-1] == e.New[len(e.New)-1] {
-		e.Old, e.New = e.Old[:len(e.Old)-1], e.New[:len(e.New)-1]
-	}
-	return e
+	return edits, true
 }
