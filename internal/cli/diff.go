@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -70,8 +69,8 @@ func runDiff(ctx context.Context, a *program, name string, opts worktree.PatchOp
 	if err != nil {
 		return err
 	}
-	if opts.Paths, err = pathspecs(repo, opts.Paths); err != nil {
-		return err
+	if opts.Paths, err = app.Pathspecs(repo.Location(), opts.Paths); err != nil {
+		return usagef("%v", err)
 	}
 	var patch *worktree.Patch
 	switch opts.Binary = a.json || !a.stdout.Terminal; {
@@ -108,27 +107,6 @@ func (a *program) explainDiff(ctx context.Context, repo *app.Repo, err error, na
 		return hinted(err, `"sapwood history" lists the checkpoints`)
 	}
 	return err
-}
-
-// pathspecs makes paths from the command line start at the top of a worktree.
-func pathspecs(repo *app.Repo, paths []string) (specs []string, err error) {
-	loc := repo.Location()
-	for _, given := range paths {
-		spec := filepath.Join(filepath.FromSlash(loc.Prefix), given)
-		switch rel, inside := pathid.Within(loc.Worktree, pathid.From(loc.Dir, given)); {
-		case given == "":
-			return nil, usagef("a path is empty")
-		case strings.HasPrefix(given, ":"): // git's own magic
-			specs = append(specs, given)
-			continue
-		case filepath.IsAbs(given) && inside:
-			spec = filepath.Clean(rel)
-		case filepath.IsAbs(given) || !filepath.IsLocal(spec):
-			return nil, usagef("%q is not a path within the worktree", given)
-		}
-		specs = append(specs, filepath.ToSlash(spec))
-	}
-	return specs, nil
 }
 
 // pipePatch outlives a reader that leaves early, such as head. Dying of SIGPIPE would leave

@@ -97,8 +97,14 @@ func diff(c *call, repo *app.Repo, in diffArgs) (*app.Diff, error) {
 	if in.Since != "" && in.Other != "" {
 		return nil, usageError("give since or other, not both")
 	}
+	top := repo.Location()
+	top.Dir, top.Prefix = top.Worktree, ""
+	paths, err := app.Pathspecs(top, in.Paths)
+	if err != nil {
+		return nil, usageError(err.Error())
+	}
 	return repo.ReadDiff(c.ctx, in.Name, worktree.PatchOptions{
-		Other: in.Other, Since: in.Since, Paths: in.Paths, Stat: in.Stat, MaxBytes: int(min(cmp.Or(in.MaxBytes, 64<<10), 4<<20)),
+		Other: in.Other, Since: in.Since, Paths: paths, Stat: in.Stat, MaxBytes: int(min(cmp.Or(in.MaxBytes, 64<<10), 4<<20)),
 	})
 }
 

@@ -42,6 +42,7 @@ func TestEveryMistakeHasOneForm(t *testing.T) {
 	for _, c := range [][3]string{
 		{"diff", `{"paths": "a"}`, "usage"}, {"diff", `{"max_bytes": -1}`, "usage"}, {"list", `{"colour": true}`, "usage"},
 		{"remove", `{}`, "usage"}, {"diff", `{"since": "abcd", "other": "main"}`, "usage"},
+		{"diff", `{"paths": ["../a"]}`, "usage"}, {"diff", `{"paths": [""]}`, "usage"},
 		{"diff", `{"name": "nowhere"}`, "not_found"}, {"diff", `{"since": "abcd"}`, "not_found"},
 	} {
 		if got := call(c[0], c[1]).Get("error"); got.Get("code").Str != c[2] || got.Get("message").Str == "" {
