@@ -2,7 +2,6 @@ package overlap
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,26 +17,19 @@ type region struct {
 // nextRegion takes the first region off two lists of edits. As in git's merge, edits touch
 // unless an unchanged line lies between them.
 func nextRegion(a, b []git.Edit) (r region, restA, restB []git.Edit) {
-	r.from = min(firstLine(a), firstLine(b))
+	r.from = min(a[0].OldAt, b[0].OldAt)
 	r.to = r.from
 	for i, j := 0, 0; ; {
 		switch {
-		case firstLine(a[i:]) <= r.to:
+		case i < len(a) && a[i].OldAt <= r.to:
 			r.to, i = max(r.to, a[i].OldAt+len(a[i].Old)), i+1
-		case firstLine(b[j:]) <= r.to:
+		case j < len(b) && b[j].OldAt <= r.to:
 			r.to, j = max(r.to, b[j].OldAt+len(b[j].Old)), j+1
 		default:
 			r.a, r.b = a[:i], b[:j]
 			return r, a[i:], b[j:]
 		}
 	}
-}
-
-func firstLine(edits []git.Edit) int {
-	if len(edits) == 0 {
-		return math.MaxInt
-	}
-	return edits[0].OldAt
 }
 
 // result returns what one side's edits make of the region.
@@ -84,7 +76,9 @@ const clearance = 4
 // chain returns the edits from an earlier version of a file to a later one, given the edits that
 // lead to each from a version in between. It gives up unless those keep clear of each other.
 func chain(back, forth []git.Edit) (edits []git.Edit, ok bool) {
-	clearOf := func(e git.Edit, next []git.Edit) bool { return e.OldAt+len(e.Old)+clearance <= firstLine(next) }
+	clearOf := func(e git.Edit, next []git.Edit) bool {
+		return len(next) == 0 || e.OldAt+len(e.Old)+clearance <= next[0].OldAt
+	}
 	earlier, later := 0, 0 // how many more lines each version has, up to here
 	for len(back)+len(forth) > 0 {
 		switch {
