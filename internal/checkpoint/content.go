@@ -19,6 +19,7 @@ import (
 	"github.com/sapwood/sapwood/internal/fscopy"
 	"github.com/sapwood/sapwood/internal/git"
 	"github.com/sapwood/sapwood/internal/gitindex"
+	"github.com/sapwood/sapwood/internal/parallel"
 	"github.com/sapwood/sapwood/internal/scratch"
 	"github.com/sapwood/sapwood/internal/sqlite"
 )
@@ -61,7 +62,7 @@ func (c *checkoutScan) fill(ctx context.Context, files Files) (Files, error) {
 		unknown = append(unknown, f)
 	}
 	unknown = c.ration(files, c.askIndex(ctx, unknown, staged, live), staged)
-	err := inParallel(len(unknown), 4, func(i int) error {
+	err := parallel.Each(len(unknown), 4, func(i int) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -7,44 +7,20 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/sapwood/sapwood/internal/fscopy"
 	"github.com/sapwood/sapwood/internal/gitdir"
 	"github.com/sapwood/sapwood/internal/gitindex"
+	"github.com/sapwood/sapwood/internal/parallel"
 	"github.com/sapwood/sapwood/internal/pathid"
 	"github.com/sapwood/sapwood/internal/scratch"
 	"github.com/sapwood/sapwood/internal/selection"
 )
-
-func workers() int { return min(runtime.GOMAXPROCS(0), 8) }
-
-// inParallel calls do for 0..n-1, on several cores, until one fails.
-func inParallel(n, chunk int, do func(i int) error) error {
-	var next atomic.Int64
-	var group errgroup.Group
-	for range min(workers(), n/chunk+1) {
-		group.Go(func() error {
-			for start := int(next.Add(int64(chunk))) - chunk; start < n; start = int(next.Add(int64(chunk))) - chunk {
-				for i := start; i < min(start+chunk, n); i++ {
-					if err := do(i); err != nil {
-						next.Store(int64(n))
-						return err
-					}
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
 
 func (c *checkoutScan) path(rel string) string {
 	return c.top + string(filepath.Separator) + filepath.FromSlash(rel)
@@ -58,7 +34,7 @@ func (c *checkoutScan) restat() (files Files, same bool) {
 	}
 	var mu sync.Mutex
 	edited := map[int]fscopy.Stat{}
-	err := inParallel(len(c.before.All), 256, func(i int) error {
+	err := parallel.Each(len(c.before.All), 256, func(i int) error {
 		f := &c.before.All[i]
 		st, err := fscopy.Lstat(c.path(f.Path))
 		switch {
@@ -116,7 +92,7 @@ type walk struct {
 	wanted   map[string][]string // for each directory, the names on the way to an included path
 	current  bool                // git has only just been asked
 
-	group    errgroup.Group
+	crew     parallel.Crew
 	mu       sync.Mutex
 	files    Files
 	outdated atomic.Bool // git should be asked again
@@ -139,9 +115,7 @@ func (c *checkoutScan) walk(ctx context.Context, current bool) (files Files, out
 			w.gitlinks[e.Path] = true
 		}
 	}
-	w.group.SetLimit(workers())
-	w.group.Go(func() error { return w.enter(ctx, "", nil) })
-	err = w.group.Wait()
+	err = w.crew.Run(ctx, func() error { return w.enter("", nil) })
 	w.files.sort()
 	return w.files, w.outdated.Load(), err
 }
@@ -170,10 +144,7 @@ func (w *walk) want(rel string) {
 func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // enter adds the named entries of a directory, or all that it has if names is nil.
-func (w *walk) enter(ctx context.Context, dir string, names []string) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+func (w *walk) enter(dir string, names []string) error {
 	partial := names != nil
 	if !partial {
 		d, err := os.Open(w.path(dir))
@@ -200,9 +171,7 @@ func (w *walk) enter(ctx context.Context, dir string, names []string) error {
 			w.doubt(f)
 		}
 		if f.Kind == Directory {
-			if err := w.descend(ctx, &f, partial); err != nil {
-				return err
-			}
+			w.descend(&f, partial)
 		}
 		found = append(found, f)
 	}
@@ -230,12 +199,12 @@ func (w *walk) doubt(f File) {
 
 // descend decides what a directory is, and enters as much of it as is kept. partial says that
 // it lies in one that is left out.
-func (w *walk) descend(ctx context.Context, f *File, partial bool) error {
+func (w *walk) descend(f *File, partial bool) {
 	rel, known := f.Path, w.before.All.At(f.Path).Stat.Mode.IsDir()
 	if !w.tracked[rel] {
 		if !known {
 			if w.doubt(*f); !w.current {
-				return nil // it may be huge, and ignored
+				return // it may be huge, and ignored
 			}
 		}
 		// An ignored directory's permissions may be all that guards the included files in it.
@@ -250,17 +219,13 @@ func (w *walk) descend(ctx context.Context, f *File, partial bool) error {
 	switch {
 	case f.Kind == Directory && !readable(w.path(rel), f.Perm):
 		f.Kind, f.Perm = Unreadable, 0
-		return nil
+		return
 	case f.Kind == Directory:
 		names = nil
 	case f.Kind != Ignored && f.Kind != Dependency || len(names) == 0:
-		return nil
+		return
 	}
-	visit := func() error { return w.enter(ctx, rel, names) }
-	if w.group.TryGo(visit) {
-		return nil
-	}
-	return visit()
+	w.crew.Add(func() error { return w.enter(rel, names) })
 }
 
 // readable spares the usual directory a system call.

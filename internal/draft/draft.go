@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/sapwood/sapwood/internal/fscopy"
 	"github.com/sapwood/sapwood/internal/git"
+	"github.com/sapwood/sapwood/internal/parallel"
 	"github.com/sapwood/sapwood/internal/scratch"
 	"github.com/sapwood/sapwood/internal/transfer"
 	"github.com/sapwood/sapwood/internal/trash"
@@ -130,7 +130,7 @@ func (d *Draft) checkOut(ctx context.Context, want Recipe) (err error) {
 	// Git's default is one worker. With more it writes the filtered files before all
 	// others, which may include the filter's own script.
 	if git.Last(d.Settings, "checkout.workers") == "" && !slices.ContainsFunc(d.Settings, git.Setting.RunsOwnFilter) {
-		g = g.With(fmt.Sprint("checkout.workers=", min(runtime.GOMAXPROCS(0), 8)))
+		g = g.With(fmt.Sprint("checkout.workers=", parallel.Cores()))
 	}
 	return g.Files().CheckOut(ctx, want.Commit)
 }

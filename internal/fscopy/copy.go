@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sapwood/sapwood/internal/parallel"
 	"github.com/sapwood/sapwood/internal/pathid"
 	"github.com/sapwood/sapwood/internal/sqlite"
 )
@@ -108,7 +109,7 @@ func (c *copier) copyFiles(ctx context.Context) error {
 	}
 	var started atomic.Int64
 	group, groupCtx := errgroup.WithContext(ctx)
-	for range min(cores()+1, c.meter.totalFiles) { // one more, as some wait for a directory's lock
+	for range min(parallel.Cores()+1, c.meter.totalFiles) { // one more, as some wait for a directory's lock
 		group.Go(func() error {
 			w := &worker{copier: c, ctx: groupCtx}
 			// Take a directory of its own while there is one, then help the others.

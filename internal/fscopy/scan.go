@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sapwood/sapwood/internal/parallel"
 	"github.com/sapwood/sapwood/internal/pathid"
 )
 
@@ -75,7 +76,7 @@ func (t *Tree) Scan(ctx context.Context, source string, opts ScanOptions) error 
 	s := &scanner{tree: t, source: source, foreign: opts.Foreign, lenient: opts.Lenient, previous: t.scanned}
 	t.scanned, t.Skipped, t.databases = time.Now().UnixNano(), nil, opts.Databases
 	t.Root.Source.Mode = fs.ModeDir | 0o700
-	if err := s.crew.run(ctx, func() error { return s.scanDir("", &t.Root, newWanted(opts.Paths), false) }); err != nil {
+	if err := s.crew.Run(ctx, func() error { return s.scanDir("", &t.Root, newWanted(opts.Paths), false) }); err != nil {
 		return err
 	}
 	t.prune("", &t.Root)
@@ -89,7 +90,7 @@ type scanner struct {
 	foreign  func(string, *Node) string
 	lenient  bool
 	previous int64 // when the scan before this one began
-	crew     crew
+	crew     parallel.Crew
 }
 
 // scanDir refreshes the entries of n. If listed is true, n.Kids has the right
@@ -118,13 +119,16 @@ func (s *scanner) scanDir(rel string, n *Node, want wanted, listed bool) error {
 		if kid := &n.Kids[i]; !kid.IsDir() && want[kid.Name] != nil {
 			kid.Omitted = true // only what was below it is wanted
 		} else if kid.IsDir() && !kid.Omitted {
-			s.crew.add(func() error { return s.scanDir(Join(rel, kid.Name), kid, want[kid.Name], unchanged[i]) })
+			s.crew.Add(func() error { return s.scanDir(Join(rel, kid.Name), kid, want[kid.Name], unchanged[i]) })
 		}
 	}
 	return nil
 }
 
 const vanished = "vanished"
+
+// statChunk is how many entries of a directory are worth a worker of their own.
+const statChunk = 1024
 
 // readDir refreshes n.Kids, and reports which of them are directories whose
 // list of names is sure to be as it was.
@@ -144,7 +148,7 @@ func (s *scanner) readDir(rel string, n *Node, want wanted, listed bool) (unchan
 		s.relist(rel, n, names)
 	}
 	unchanged = make([]bool, len(n.Kids))
-	return unchanged, inChunks(len(n.Kids), func(i int) (err error) {
+	return unchanged, parallel.Each(len(n.Kids), statChunk, func(i int) (err error) {
 		unchanged[i], err = s.refresh(d, rel, n, &n.Kids[i])
 		return err
 	})

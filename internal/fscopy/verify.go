@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+
+	"github.com/sapwood/sapwood/internal/parallel"
 )
 
 // Verify checks that dest is as the last Copy left it. A cleaning tool or a power
@@ -13,7 +15,7 @@ func (t *Tree) Verify(ctx context.Context, dest string) error {
 	if st, err := Lstat(dest); err != nil || !t.Root.isCopy(st) {
 		return cmp.Or(err, fmt.Errorf("%q has changed", dest))
 	}
-	var workers crew
+	var workers parallel.Crew
 	var verify func(path string, n *Node) error
 	verify = func(path string, n *Node) error {
 		if err := verifyEntries(path, n); err != nil {
@@ -21,12 +23,12 @@ func (t *Tree) Verify(ctx context.Context, dest string) error {
 		}
 		for i := range n.Kids {
 			if kid := &n.Kids[i]; kid.IsDir() && !kid.Omitted {
-				workers.add(func() error { return verify(filepath.Join(path, kid.Name), kid) })
+				workers.Add(func() error { return verify(filepath.Join(path, kid.Name), kid) })
 			}
 		}
 		return nil
 	}
-	return workers.run(ctx, func() error { return verify(dest, &t.Root) })
+	return workers.Run(ctx, func() error { return verify(dest, &t.Root) })
 }
 
 func verifyEntries(path string, n *Node) error {
@@ -35,7 +37,7 @@ func verifyEntries(path string, n *Node) error {
 		return err
 	}
 	defer d.close()
-	return inChunks(len(n.Kids), func(i int) error {
+	return parallel.Each(len(n.Kids), statChunk, func(i int) error {
 		kid := &n.Kids[i]
 		if kid.Omitted {
 			return nil

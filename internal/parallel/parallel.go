@@ -1,0 +1,94 @@
+// Package parallel spreads work on many files over the cores.
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Cores is how many workers pay off for work that is bound by the kernel.
+// Beyond a few they only queue on the file system's locks.
+func Cores() int { return min(runtime.GOMAXPROCS(0), 8) }
+
+// Crew spreads the directories of a walk over the cores. Most take only microseconds, so its
+// workers draw on a backlog: with a goroutine for each, a core is idle a third of the time.
+type Crew struct {
+	group *errgroup.Group
+	ctx   context.Context
+
+	mu      sync.Mutex
+	backlog []func() error
+	idle    int // how many more workers there may be
+}
+
+// Run does a task, and all that are added meanwhile. It stops at the first error.
+func (c *Crew) Run(ctx context.Context, first func() error) error {
+	c.group, c.ctx = errgroup.WithContext(ctx)
+	c.idle = Cores()
+	c.Add(first)
+	if err := c.group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// Add is for a task that finds another.
+func (c *Crew) Add(task func() error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.backlog = append(c.backlog, task); c.idle > 0 {
+		c.idle--
+		c.group.Go(c.work)
+	}
+}
+
+func (c *Crew) work() error {
+	for task := c.next(); task != nil; task = c.next() {
+		if err := task(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// next returns the newest task, which keeps the backlog short. If it returns nil, the worker ends.
+func (c *Crew) next() (task func() error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	last := len(c.backlog) - 1
+	if last < 0 || c.ctx.Err() != nil {
+		c.idle++
+		return nil
+	}
+	task, c.backlog = c.backlog[last], c.backlog[:last]
+	return task
+}
+
+// Each calls do for 0..n-1 until one fails. A worker takes chunk of them at a time, so fewer
+// than that need no goroutine.
+func Each(n, chunk int, do func(i int) error) error {
+	var next atomic.Int64
+	take := func() int { return int(next.Add(int64(chunk))) - chunk }
+	work := func() error {
+		for start := take(); start < n; start = take() {
+			for i := start; i < min(start+chunk, n); i++ {
+				if err := do(i); err != nil {
+					next.Store(int64(n))
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	var helpers errgroup.Group
+	for range min(Cores()-1, n/chunk) {
+		helpers.Go(work)
+	}
+	err := work()
+	return cmp.Or(helpers.Wait(), err)
+}
