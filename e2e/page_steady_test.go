@@ -82,6 +82,36 @@ func TestPageKeepsAClickAndTheFocusWhileCardsMove(t *testing.T) {
 	p.WantText("h2", "main")
 }
 
+// Timers and changes of address come late here, as they do on a busy machine.
+func TestPageTakesInputInOrderWhenItLags(t *testing.T) {
+	repo := shopRepo(t, shopGraph)
+	addWorktree(t, repo, "one", files{"core/cart.py": "# first\n" + cartSource})
+	addWorktree(t, repo, "two", files{"core/tax.py": "RATE = 3\n"})
+	p, _ := openPage(t, repo)
+	p.Click(tile("tax.py"))
+	p.WantText(`[aria-label="Changed in"] .who`, "two")
+	p.Run(`(timer => {
+		window.setTimeout = (run, delay = 200) => timer(run, delay);
+		addEventListener("hashchange", event => {
+			if (!event.isTrusted) return;
+			event.stopImmediatePropagation();
+			timer(() => dispatchEvent(new Event("hashchange")), 400);
+		}, {capture: true});
+	})(setTimeout)`)
+	p.Click(tile("cart.py"))
+	p.Click(`[aria-label="Changed in"] a`)
+	p.WantText("h2, .line.added", "one|# first")
+
+	// The end of one click does not let the page move under the next.
+	p.Run(`["pointerdown", "pointerup", "pointerdown"].map(type => dispatchEvent(new Event(type)))`)
+	visit(p, "view=board")
+	p.Run("setTimeout(() => document.body.dataset.waited = true, 800)")
+	p.Want("document.body.dataset.waited", "true")
+	p.WantText("h2, .line.added", "one|# first")
+	p.Run(`dispatchEvent(new Event("pointerup"))`)
+	p.WantText(".card .name", "main|one|two")
+}
+
 func TestPageSaysThatATokenIsWrong(t *testing.T) {
 	p, s := openPage(t, shopRepo(t, shopGraph))
 	p.Go(s.Origin + "/?token=wrong#node=tax")

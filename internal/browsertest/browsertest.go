@@ -75,7 +75,17 @@ func (p *Page) Resize(width, height int) {
 // Press types keys, which may be those of package chromedp/kb, into whatever has the focus.
 func (p *Page) Press(keys string) {
 	p.t.Helper()
-	gittest.Check(p.t, p.driver.press(keys))
+	for _, key := range keys {
+		p.awaitDrawn()
+		gittest.Check(p.t, p.driver.press(string(key)))
+	}
+}
+
+// awaitDrawn waits until the page shows what the input so far has led to. A busy browser takes
+// new input first, which would then reach a link of the view that is about to go.
+func (p *Page) awaitDrawn() {
+	p.t.Helper()
+	p.Want("document.documentElement.dataset.drawn === location.hash", "true")
 }
 
 // Run evaluates a JavaScript expression once, and returns it as a string.
@@ -116,6 +126,7 @@ func (p *Page) Click(selector string) {
 // whether it reached the element.
 func (p *Page) ClickSlowly(selector string, meanwhile func()) bool {
 	p.t.Helper()
+	p.awaitDrawn()
 	p.Want(fmt.Sprintf("document.querySelector(%q) !== null", selector), "true")
 	var x, y int
 	_, err := fmt.Sscanf(p.Run(fmt.Sprintf(aim, selector)), "%d,%d", &x, &y)

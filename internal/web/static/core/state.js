@@ -44,6 +44,7 @@ let pressed = false;
 export function redraw() {
   if (due) return;
   due = true;
+  delete document.documentElement.dataset.drawn;
   queueMicrotask(drawIfDue);
 }
 
@@ -51,6 +52,8 @@ function drawIfDue() {
   if (!due || pressed) return;
   due = false;
   draw();
+  // Tells a program that drives the page that what it sees is up to date, and for which address.
+  if (!due) document.documentElement.dataset.drawn = location.hash;
 }
 
 /**
@@ -66,11 +69,17 @@ export function act(change) {
 export function drawWith(drawing) {
   draw = drawing;
   // A link that moved between press and release would lose its click, which follows the release.
-  addEventListener("pointerdown", () => (pressed = true));
-  const release = () =>
-    setTimeout(() => {
+  let releasing = 0;
+  addEventListener("pointerdown", () => {
+    clearTimeout(releasing); // a busy browser puts input before timers
+    pressed = true;
+  });
+  const release = () => {
+    clearTimeout(releasing);
+    releasing = setTimeout(() => {
       pressed = false;
       drawIfDue();
     });
+  };
   for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(type, release);
 }
