@@ -27,14 +27,18 @@ func (n *Node) SameFile(other *Node) bool {
 // linked, nor any below a directory that local names. Call it after each Scan.
 func (t *Tree) Share(dirs []*Node, local func(dir *Node) bool, link bool) (bytes int64) {
 	// Two names within the tree are no sign of a store: esbuild links its own binary so.
-	names := map[uint64]int{}
+	names, anyLinked := map[uint64]int{}, false
 	t.Root.files("", func(_ string, _, n *Node) {
+		anyLinked = anyLinked || n.linked
 		if n.due &^= toLink; n.Shared() {
 			if names[n.Source.Inode]++; n.linked {
 				names[n.Source.Inode]++
 			}
 		}
 	})
+	if len(names) == 0 && !anyLinked {
+		return 0
+	}
 	for _, dir := range dirs {
 		dir.Dirs("", func(_ string, dir *Node) bool {
 			if local(dir) {

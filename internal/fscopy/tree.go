@@ -237,6 +237,9 @@ func (n *Node) forget() {
 	}
 }
 
+// Stale reports whether the next Copy has anything to remove.
+func (t *Tree) Stale() bool { return len(t.stale) > 0 }
+
 // Outdated reports whether a new copy would be quicker than the correction of the one that
 // there is. Deleting a file can take twice as long as making one.
 func (t *Tree) Outdated() bool {

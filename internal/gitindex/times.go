@@ -5,13 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/sapwood/sapwood/internal/fscopy"
+	"github.com/sapwood/sapwood/internal/parallel"
 )
 
 // Retime makes the files under top newer than floor, so that build tools take
@@ -35,18 +33,7 @@ func (ix *Index) Retime(top string, floor time.Time) error {
 
 // each visits the entries on several cores.
 func (ix *Index) each(visit func(entry) error) error {
-	var group errgroup.Group
-	for part := range slices.Chunk(ix.entries, len(ix.entries)/min(runtime.GOMAXPROCS(0), 4)+1) {
-		group.Go(func() error {
-			for _, e := range part {
-				if err := visit(e); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return parallel.Each(len(ix.entries), 256, func(i int) error { return visit(ix.entries[i]) })
 }
 
 func (e entry) touch(path string, mtime time.Time) error {

@@ -46,6 +46,7 @@ type Batch struct {
 	deferred selection.Set // submodules whose files are left for Rest
 	only     selection.Set // if not nil, the submodules whose files are all that it takes
 	stuck    []string      // files that could not be relocated
+	copied   bool          // a Copy has succeeded; since then, paths can only have been omitted
 	sharing  sync.Once
 	shared   int64 // the bytes that Link is about
 	progress func(fscopy.Progress)
@@ -175,7 +176,9 @@ func (b *Batch) OmitPresent() (present []string) {
 func (b *Batch) Copy(ctx context.Context) error {
 	defer trace.Start(ctx, "step", b.Source, "copy included files")()
 	b.Share(ctx)
-	return b.Tree.Copy(ctx, b.Source, b.Temp, b.progress)
+	err := b.Tree.Copy(ctx, b.Source, b.Temp, b.progress)
+	b.copied = err == nil
+	return err
 }
 
 // Finish makes the temporary directory ready to publish, and returns the record of what is
@@ -184,8 +187,10 @@ func (b *Batch) Finish(ctx context.Context) ([]manifest.Entry, error) {
 	if len(b.Tree.Root.Kids) == 0 {
 		return nil, nil
 	}
-	if err := b.Copy(ctx); err != nil {
-		return nil, err
+	if !b.copied || b.Tree.Stale() {
+		if err := b.Copy(ctx); err != nil {
+			return nil, err
+		}
 	}
 	move := relocate.Move{From: b.Source, To: b.Dest}
 	if err := move.Apply(b.Tree, b.Temp); err != nil {
