@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -149,6 +150,37 @@ func TestWhatIsGone(t *testing.T) {
 	}
 }
 
+// The remover renames Rebate, a name that counts only where its module is known.
+func TestUsesThroughAnAlias(t *testing.T) {
+	for _, c := range []struct {
+		file, defines, uses string
+		line                int // 0 for no break
+	}{
+		{"shop/price/p.go", "func Rebate() {}\n", "import money \"example.com/m/shop/price\"\nvar x = money.Rebate()\n", 2},
+		{"shop/price/p.go", "func Rebate() {}\n", "import (\n\t\"fmt\"\n\timported \"example.com/m/shop/price\"\n)\nvar x = imported.Rebate()\n", 5},
+		{"shop/price/p.go", "func Rebate() {}\n", "import . \"example.com/m/shop/price\"\nvar x = Rebate()\n", 2},
+		{"shop/price.py", "def Rebate():\n    pass\n", "import os, shop.price as money\nmoney.Rebate()\n", 2},
+		{"shop/price.py", "def Rebate():\n    pass\n", "from shop import (\n    price as money,\n)\nmoney.Rebate()\n", 4},
+		{"shop/price.ts", "export function Rebate() {}\n", "import * as money from './shop/price'\nmoney.Rebate()\n", 2},
+		{"price.rs", "pub fn Rebate() {}\n", "use crate::{price as money, tax};\nfn f() { money::Rebate() }\n", 2},
+
+		{"shop/price/p.go", "func Rebate() {}\n", "import money \"example.com/other/cash\"\nvar x = money.Rebate()\n", 0},
+		{"shop/price/p.go", "func Rebate() {}\n", "import . \"example.com/other/cash\"\nvar x = Rebate()\n", 0},
+		{"shop/price.py", "def Rebate():\n    pass\n", "from shop import price as p, tax as money\nmoney.Rebate()\n", 0},
+		{"shop/price.ts", "export function Rebate() {}\n", "import { cart as money } from './shop/price'\nmoney.Rebate()\n", 0},
+		{"price.rs", "pub fn Rebate() {}\n", "use crate::{price, tax as money};\nfn f() { money::Rebate() }\n", 0},
+	} {
+		user, want := "u"+path.Ext(c.file), ""
+		if c.line > 0 {
+			want = fmt.Sprintf("Rebate %s:%d", user, c.line)
+		}
+		renamed := strings.ReplaceAll(c.defines, "Rebate", "Discount")
+		if got := find(t, files{c.file: c.defines}, files{c.file: renamed}, files{user: c.uses}); got != want {
+			t.Errorf("%q: got %q, want %q", c.uses, got, want)
+		}
+	}
+}
+
 // The remover renames a file, and the user adds one.
 func TestRenamedFiles(t *testing.T) {
 	for _, c := range []struct {
@@ -196,7 +228,7 @@ func TestRenamedFiles(t *testing.T) {
 
 // Files are read in mid-edit, so nothing can be assumed to be closed or complete.
 func TestAnyText(t *testing.T) {
-	pieces := []string{"'", `"`, "`", `"""`, `\`, "${", "{", "}", "(", ")", "/*", "//", "#", "r", "f", "\n", " ", "é", "\xff", "net_price", "def ", "import ", "from ", "use crate::", "."}
+	pieces := []string{"'", `"`, "`", `"""`, `\`, "${", "{", "}", "(", ")", "/*", "//", "#", "r", "f", "\n", " ", "é", "\xff", "net_price", "def ", "import ", "from ", "use crate::", ".", " as ", "*"}
 	text := rapid.Map(rapid.SliceOf(rapid.SampledFrom(pieces)), func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		file := "a." + rapid.SampledFrom([]string{"go", "rs", "py", "ts", "c", "odd"}).Draw(t, "language")

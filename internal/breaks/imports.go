@@ -21,6 +21,7 @@ type module struct {
 	kind        moduleKind
 	path        string // with slashes
 	local       bool   // the import says that it is the project's own
+	alias       string // the name that the import gives it, if any; "." for Go's dot
 	from        string // the importing file
 	line        int    // that has its name
 	first, last int    // lines of the whole import
@@ -107,6 +108,9 @@ func readImports(file, family string, text, code []string) (lines map[int]bool, 
 			for n := first; n <= last; n++ {
 				found = append(found, quotedModules(file, family, text[n], code[n], declared)...)
 			}
+			if _, rest, whole := strings.Cut(statement, "*"); whole && family == "javascript" && len(found) == 1 {
+				found[0].alias = aliasIn(rest)
+			}
 		}
 		for _, m := range found {
 			m.from, m.line, m.first, m.last = file, first+1, first+1, last+1
@@ -125,6 +129,15 @@ func readImports(file, family string, text, code []string) (lines map[int]bool, 
 	return lines, modules
 }
 
+// aliasIn returns the word after the first "as", or "".
+func aliasIn(text string) string {
+	fields := strings.Fields(text)
+	if i := slices.Index(fields, "as"); i >= 0 && i+1 < len(fields) {
+		return fields[i+1]
+	}
+	return ""
+}
+
 // quotedModules reads an import that names a path in a string.
 func quotedModules(file, family, text, code string, declared bool) []module {
 	at := strings.IndexAny(code, `"'`)
@@ -141,7 +154,8 @@ func quotedModules(file, family, text, code string, declared bool) []module {
 	name, _, _ := strings.Cut(text[at+1:], text[at:at+1])
 	switch alias, rest, _ := strings.Cut(name, "/"); {
 	case family == "go":
-		return []module{{kind: goPackage, path: name}}
+		before := strings.TrimPrefix(strings.TrimSpace(code[:at]), "import ")
+		return []module{{kind: goPackage, path: name, alias: strings.Trim(strings.TrimSuffix(before, "import"), "( \t")}}
 	case alias == "." || alias == ".." || strings.Contains(code, "require_relative"):
 		return []module{{kind: relative, path: path.Join(path.Dir(file), name)}}
 	case alias == "@" || alias == "~":
@@ -167,7 +181,7 @@ func pythonModules(file, statement string) (modules []module) {
 	}
 	for item := range strings.SplitSeq(strings.Trim(found[3], "() "), ",") {
 		if name := strings.Fields(item); len(name) > 0 {
-			modules = append(modules, module{kind: kind, path: path.Join(parent, strings.ReplaceAll(name[0], ".", "/"))})
+			modules = append(modules, module{kind: kind, path: path.Join(parent, strings.ReplaceAll(name[0], ".", "/")), alias: aliasIn(item)})
 		}
 	}
 	return modules
@@ -194,7 +208,14 @@ func rustModules(statement string) (modules []module) {
 				current = outer[len(outer)-1]
 			}
 		}
-		current, end = path.Join(current, word), at+len(word)
+		renames := strings.HasSuffix(found[2][:end], " as") && len(modules) > 0
+		if end = at + len(word); renames {
+			modules[len(modules)-1].alias = word
+		}
+		if renames || word == "as" {
+			continue
+		}
+		current = path.Join(current, word)
 		modules = append(modules, module{kind: rooted, path: current, local: true})
 	}
 	return modules

@@ -17,6 +17,7 @@ type additions struct {
 	added   map[string][]int // the numbers of the new ones, by their words
 	imports map[int]bool     // the lines that are part of an import
 	modules []module         // that the new lines import
+	aliased []module         // that any line imports under a name of its own
 	defined map[string]bool  // by the new lines
 }
 
@@ -43,6 +44,7 @@ func (a *additions) read(file, before, after string) {
 	}
 	var modules []module
 	a.imports, modules = readImports(file, a.family, strings.Split(after, "\n"), a.code)
+	a.aliased = slices.DeleteFunc(slices.Clone(modules), func(m module) bool { return m.alias == "" })
 	_, old := readImports(file, a.family, strings.Split(before, "\n"), strings.Split(oldCode, "\n"))
 	a.modules = slices.DeleteFunc(modules, func(m module) bool {
 		return slices.ContainsFunc(old, func(was module) bool { return was.path == m.path })
@@ -130,16 +132,23 @@ func (a *additions) reaches(d definition, before, after string) bool {
 		return a.family == "go" || a.family == "rust" // a field of a literal
 	case d.member:
 		return slices.Contains([]string{"jvm", "csharp", "c", "ruby", "swift"}, a.family) && !plain(d.name)
+	case qualified && a.importsAs(d, qualifier):
+		return true
 	case qualified && a.family == "go":
 		return qualifier == path.Base(path.Dir(d.path)) || path.Dir(d.path) == "." && !plain(d.name)
 	case qualified:
 		return !plain(d.name) || onTheWay(d, qualifier)
 	case a.family == "go":
-		return path.Dir(d.path) == path.Dir(a.path) && !labels
+		return (path.Dir(d.path) == path.Dir(a.path) || a.importsAs(d, ".")) && !labels
 	case a.family == "javascript" && plain(d.name) && (strings.HasSuffix(before, ">") || startsProse(after)):
 		return false // the text of a page
 	}
 	return !labels
+}
+
+// importsAs reports whether the file imports the definition's module under an alias.
+func (a *additions) importsAs(d definition, alias string) bool {
+	return slices.ContainsFunc(a.aliased, func(m module) bool { return m.alias == alias && m.names(d.path) })
 }
 
 // plain reports whether a name is a single word, and so more likely to mean something else.
