@@ -133,6 +133,26 @@ func TestPageShowsACollisionSideBySide(t *testing.T) {
 	p.WantText("#gone", "one and two no longer meet in a.py.")
 }
 
+func TestPageShowsACollisionInARenamedFile(t *testing.T) {
+	base := numberedLines(1, 20)
+	repo := gittest.Repo(t, files{"old.py": base})
+	one := addWorktree(t, repo, "one", files{"new.py": strings.Replace(base, "line 10\n", "one\n", 1)})
+	gittest.Check(t, os.Remove(filepath.Join(one, "old.py")))
+	addWorktree(t, repo, "two", files{"old.py": strings.Replace(base, "line 10\n", "two\n", 1)})
+	p, _ := openPage(t, repo)
+	if !conflictsKnown(t) { // then it counts as deleted
+		p.WantText(".collision .name", "old.py")
+		return
+	}
+	if out, _, _ := gittest.Try(repo, binary, "overlap", "--lines"); !strings.Contains(out, "one new.py:10") || !strings.Contains(out, "two old.py:10") {
+		t.Errorf("the command prints %s", out)
+	}
+	visit(p, "clash=new.py")
+	p.WantText(`[aria-label="Where their edits touch"] :is(.who, .link, .marked)`, "one|line 10|one|two|line 10|two")
+	p.Click(".side + .side .link")
+	p.WantText("h2, .patch .path", "two|old.py")
+}
+
 func TestPageLinksABreaksRemovalToItsUse(t *testing.T) {
 	repo := gittest.Repo(t, files{"price.js": "// netPrice is without tax.\nfunction netPrice() {}\n", "cart.js": "let sum;\n"})
 	addWorktree(t, repo, "renamer", files{"price.js": "function cost() {}\n"})

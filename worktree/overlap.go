@@ -70,7 +70,7 @@ type Pair struct {
 // Hunk is a place in a shared file where the edits of both sides touch, with no unchanged
 // line between them.
 type Hunk struct {
-	Path string `json:"path"`
+	Path string `json:"path"` // of a renamed file, its new one
 	A    Lines  `json:"a"`
 	B    Lines  `json:"b"`
 }
@@ -81,6 +81,8 @@ type Lines struct {
 	Count    int    `json:"count"`
 	Text     string `json:"text"`     // without the last newline, and at most 8 KiB of it
 	Function string `json:"function"` // as the header of git's hunk names it; may be empty
+	// Path is the file's name on this side if only the other side has renamed it; else empty.
+	Path string `json:"path,omitempty"`
 }
 
 // Break is what git merges cleanly and a build rejects: one side removed or renamed a
@@ -177,7 +179,7 @@ func pairOf(p *overlap.Pair) Pair {
 	if p.Err != nil {
 		pair.Error = p.Err.Error()
 	}
-	lines := func(l overlap.Lines) Lines { return Lines{l.Start, l.Count, l.Text, l.Function} }
+	lines := func(l overlap.Lines) Lines { return Lines{l.Start, l.Count, l.Text, l.Function, l.Path} }
 	pair.Hunks = convert(p.Hunks, func(h overlap.Hunk) Hunk { return Hunk{h.Path, lines(h.A), lines(h.B)} })
 	pair.Breaks = convert(p.Breaks, func(b overlap.Break) Break {
 		return Break{b.Name, b.RemovedBy.Name, b.UsedBy.Name, b.Path, b.Line, b.From}

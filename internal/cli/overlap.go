@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -172,7 +173,7 @@ func printHunks(a *program, p worktree.Pair, path string) {
 func printLines(a *program, name, path string, l worktree.Lines) {
 	const most = 20
 	out := a.stdout
-	heading := ui.Text(ui.Cyan, name).And(ui.Plain, path+":"+lineRange(l))
+	heading := ui.Text(ui.Cyan, name).And(ui.Plain, cmp.Or(l.Path, path)+":"+lineRange(l))
 	if l.Function != "" {
 		heading = heading.And(ui.Faint, "in "+l.Function)
 	}

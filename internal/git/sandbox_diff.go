@@ -41,17 +41,22 @@ func (s *Sandbox) Ancestry(ctx context.Context, commits []string) ([]Ancestor, e
 // nothing to a root commit.
 type Span struct{ From, To string }
 
-// Difference is a file or directory that differs between two commits. A rename
-// is a deletion and an addition, as is a file that became a directory.
+// Difference is a file or directory that differs between two commits. A file that became a
+// directory is a deletion and an addition. So is a rename, except in [Sandbox.Renames].
 type Difference struct {
 	Path     string
-	Status   byte // 'A', 'D', 'M' or 'T'
+	From     string // the old path, in a rename
+	Status   byte   // 'A', 'D', 'M', 'T' or 'R'
 	Dir      bool
 	Old, New TreeEntry
 }
 
 // Differences compares the ends of each span, all in one process.
 func (s *Sandbox) Differences(ctx context.Context, spans []Span) ([][]Difference, error) {
+	return s.differences(ctx, spans, "-t", "--no-renames", "--ignore-submodules=none")
+}
+
+func (s *Sandbox) differences(ctx context.Context, spans []Span, flags ...string) ([][]Difference, error) {
 	if len(spans) == 0 {
 		return nil, nil
 	}
@@ -59,21 +64,25 @@ func (s *Sandbox) Differences(ctx context.Context, spans []Span) ([][]Difference
 	for i, span := range spans {
 		lines[i] = strings.TrimSpace(span.To + " " + span.From)
 	}
-	out, err := s.git.buffered().feed(ctx, join(lines, "\n"), "diff-tree", "--stdin", "--always", "--root", "-r", "-t", "-z",
-		"--raw", "--no-renames", "--ignore-submodules=none")
+	args := append([]string{"diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw"}, flags...)
+	out, err := s.git.buffered().feed(ctx, join(lines, "\n"), args...)
 	if err != nil {
 		return nil, err
 	}
 	var all [][]Difference
 	for fields := split(out, "\x00"); len(fields) > 0; fields = fields[1:] {
-		// Each span's commit ID is followed by ":MODE MODE ID ID STATUS" and a path, in turns.
+		// Each span's commit ID is followed by ":MODE MODE ID ID STATUS" and its paths, in turns.
 		info := fields[0]
 		if !strings.HasPrefix(info, ":") {
 			all = append(all, nil)
 		} else if last := len(all) - 1; last >= 0 && len(fields) > 1 {
 			fields = fields[1:]
 			f := strings.Split(info[1:], " ")
-			all[last] = append(all[last], Difference{fields[0], f[4][0], f[0] == "040000" || f[1] == "040000", treeEntry(f[0], f[2]), treeEntry(f[1], f[3])})
+			d := Difference{Path: fields[0], Status: f[4][0], Dir: f[0] == "040000" || f[1] == "040000", Old: treeEntry(f[0], f[2]), New: treeEntry(f[1], f[3])}
+			if d.Status == 'R' && len(fields) > 1 {
+				d.From, d.Path, fields = d.Path, fields[1], fields[1:]
+			}
+			all[last] = append(all[last], d)
 		}
 	}
 	if len(all) != len(spans) {
@@ -82,29 +91,10 @@ func (s *Sandbox) Differences(ctx context.Context, spans []Span) ([][]Difference
 	return all, nil
 }
 
-// MayRename reports, for each span, whether a file that it adds is so like one that it deletes
-// that a merge might take the two for a rename. It asks less likeness than a merge does.
-func (s *Sandbox) MayRename(ctx context.Context, spans []Span) ([]bool, error) {
-	if len(spans) == 0 {
-		return nil, nil
-	}
-	lines := make([]string, len(spans))
-	for i, span := range spans {
-		lines[i] = strings.TrimSpace(span.To + " " + span.From)
-	}
-	out, err := s.git.buffered().feed(ctx, join(lines, "\n"), "diff-tree", "--stdin", "--always", "--root", "-r", "--raw", "--find-renames=40%", "-l0")
-	var found []bool
-	for line := range strings.Lines(out) {
-		if info, _, _ := strings.Cut(line, "\t"); !strings.HasPrefix(info, ":") {
-			found = append(found, false)
-		} else if len(found) > 0 && strings.Contains(info, " R") {
-			found[len(found)-1] = true
-		}
-	}
-	if err == nil && len(found) != len(spans) {
-		err = fmt.Errorf("git diff-tree answered for %d of %d commits", len(found), len(spans))
-	}
-	return found, err
+// Renames lists, for each span, the added files that are so like a deleted one that a merge
+// might take the two for a rename. It asks less likeness than a merge does.
+func (s *Sandbox) Renames(ctx context.Context, spans []Span) ([][]Difference, error) {
+	return s.differences(ctx, spans, "--find-renames=40%", "-l0", "--diff-filter=R")
 }
 
 // ReadBlobs is [ObjectDB.ReadBlobs] in the sandbox.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/sapwood/sapwood/internal/gittest"
 	"github.com/sapwood/sapwood/worktree"
@@ -66,6 +67,38 @@ func TestARenameIsNoDeletionOfLines(t *testing.T) {
 	}
 	gittest.Git(t, a, "rm", "--quiet", "--force", "g")
 	findings(t, repo, "a+b!")
+}
+
+func TestHunksFollowARename(t *testing.T) {
+	gittest.Slow(t)
+	line := func(start int, text, path string) worktree.Lines {
+		return worktree.Lines{Start: start, Count: 1, Text: text, Path: path}
+	}
+	for name, c := range map[string]struct {
+		inA, inB string // the file's name
+		lineOfB  int
+		want     []worktree.Hunk
+	}{
+		"by the first":         {"d/g", "f", 5, []worktree.Hunk{{Path: "d/g", A: line(6, "a", ""), B: line(5, "b", "f")}}},
+		"by the second":        {"f", "e", 5, []worktree.Hunk{{Path: "e", A: line(6, "a", "f"), B: line(5, "b", "")}}},
+		"by both":              {"g", "g", 5, []worktree.Hunk{{Path: "g", A: line(6, "a", ""), B: line(5, "b", "")}}},
+		"by both, lines apart": {"g", "g", 9, nil},
+		"to different names":   {"g", "h", 9, nil},
+	} {
+		repo, a, b := twoWorktrees(t, numbered())
+		for _, top := range []string{a, b} {
+			gittest.Check(t, os.Remove(filepath.Join(top, "f")))
+		}
+		gittest.Write(t, a, files{c.inA: "0\n" + numbered(5, "a")["f"]})
+		gittest.Write(t, b, files{c.inB: numbered(c.lineOfB, "b")["f"]})
+		found := compare(t, repo)
+		if !found.ConflictsKnown { // older git cannot follow one
+			continue
+		}
+		if diff := cmp.Diff(c.want, pairOf(t, found, "a", "b").Hunks, cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
 }
 
 func TestAConflictWithTheBaseIsTheBasesAlone(t *testing.T) {

@@ -15,7 +15,7 @@
 //     pairs it is in. Edits that touch are the pair's hunks, and in plain text they are
 //     also what git's merge stops at (lines.go, region.go).
 //  5. What lines cannot settle, such as renames, binary files and merge drivers, git
-//     merges, in batches (merge.go).
+//     merges, in batches (merge.go). A renamed file's lines are compared after that (rename.go).
 //
 // Only own work is blamed. Two worktrees that left the default branch at different commits
 // also differ by what that branch gained in between, and a real merge of the two may stop

@@ -22,6 +22,7 @@ type Hunk struct {
 type Lines struct {
 	Start, Count   int // as in the header of a diff's hunk
 	Text, Function string
+	Path           string // of the file on this side, if only the other has renamed it
 }
 
 // verdict is what comparing lines says of a shared file.
@@ -190,8 +191,7 @@ func (r *revisions) nameFunctions(ctx context.Context, box *git.Sandbox, pairs [
 	for _, p := range pairs {
 		for i := range p.Hunks {
 			h := &p.Hunks[i]
-			at, _ := slices.BinarySearch(p.Shared, h.Path)
-			f := p.files[at]
+			f := p.file(h.Path)
 			a, b := f.own(f.a), f.own(f.b)
 			unnamed[a], wanted[a] = append(unnamed[a], &h.A), true
 			unnamed[b], wanted[b] = append(unnamed[b], &h.B), true

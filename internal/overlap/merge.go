@@ -24,8 +24,9 @@ type goals struct{ conflicts, hunks bool }
 
 // settle fills in the pairs' conflicts and hunks.
 func (c *Comparison) settle(ctx context.Context, find goals) error {
+	var renamed renames
 	if find.conflicts {
-		c.tangleRenames(ctx)
+		renamed = c.tangleRenames(ctx)
 	}
 	pairs := slices.DeleteFunc(slices.Clone(c.Pairs), func(p *Pair) bool { return len(p.files) == 0 && !p.tangled })
 	attributes, err := readAttributes(ctx, c.box, pairs)
@@ -64,22 +65,14 @@ func (c *Comparison) settle(ctx context.Context, find goals) error {
 			if err := c.merge(ctx, attributes[batch[0].A.commit], left); err != nil {
 				return err
 			}
-			for _, p := range left {
-				p.dropRenamedHunks()
+		}
+		if find.conflicts && find.hunks {
+			if err := renamed.follow(ctx, box, left); err != nil {
+				return err
 			}
 		}
 	}
 	return ctx.Err()
-}
-
-// dropRenamedHunks drops the hunks of a file that seemed deleted, and that git's merge has
-// followed to its new name. A real deletion conflicts at the old one.
-func (p *Pair) dropRenamedHunks() {
-	p.Hunks = slices.DeleteFunc(p.Hunks, func(h Hunk) bool {
-		at, _ := slices.BinarySearch(p.Shared, h.Path)
-		f := p.files[at]
-		return p.Err == nil && (f.a.New.ID == "" || f.b.New.ID == "") && !slices.Contains(p.Conflicts, h.Path)
-	})
 }
 
 // compareLines settles the pairs that it can, and returns the rest.

@@ -152,46 +152,10 @@ func (c *Comparison) dropInherited(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// maxLikenesses bounds the pairs of a deleted and an added file that are compared for one side.
-const maxLikenesses = 10_000
-
-// tangleRenames marks the pairs in which a shared file that one side lacks may have been
-// renamed. That is a question about one side, which spares most of its pairs a merge.
-func (c *Comparison) tangleRenames(ctx context.Context) {
-	asking := map[git.Span][]*Pair{}
-	for _, p := range c.Pairs {
-		for _, f := range p.files {
-			if f.a.New.ID == "" {
-				asking[p.meetings[0].a.span] = append(asking[p.meetings[0].a.span], p)
-			}
-			if f.b.New.ID == "" {
-				asking[p.meetings[0].b.span] = append(asking[p.meetings[0].b.span], p)
-			}
-		}
-	}
-	tangle := func(span git.Span) {
-		for _, p := range asking[span] {
-			p.tangled = true
-		}
-	}
-	var spans []git.Span
-	for span := range asking {
-		counts := map[byte]int{}
-		for _, d := range c.log[span].files {
-			counts[d.Status]++
-		}
-		if likenesses := counts['A'] * counts['D']; likenesses > maxLikenesses {
-			tangle(span)
-		} else if likenesses > 0 {
-			spans = append(spans, span)
-		}
-	}
-	found, err := c.box.MayRename(ctx, spans)
-	for i, span := range spans {
-		if err != nil || found[i] { // the merge will say what is wrong
-			tangle(span)
-		}
-	}
+// file returns the shared file at a path, which must be one.
+func (p *Pair) file(path string) *sharedFile {
+	at, _ := slices.BinarySearch(p.Shared, path)
+	return p.files[at]
 }
 
 // Brings returns the files that each side of a pair changed apart from the other.

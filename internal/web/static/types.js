@@ -92,7 +92,7 @@
 
 /** @typedef {{project: string, worktrees: Worktree[], pairs: Pair[], default_branch: string, conflicts_known: boolean, loaded?: boolean}} Work */
 /** @typedef {{name: string, removed_by: string, removed_from: string, used_by: string, path: string, line: number}} Break */
-/** @typedef {{start: number, count: number, text: string, function: string}} Lines If count is 0, lines were deleted after start. */
+/** @typedef {{start: number, count: number, text: string, function: string, path?: string}} Lines If count is 0, lines were deleted after start. */
 /** @typedef {{a: Lines, b: Lines}} Hunk */
 /** @typedef {{files: number, added: number, deleted: number}} Tally */
 /** @typedef {{path: string, from?: string, added: number, deleted: number, binary: boolean, encoding?: string}} PatchedFile */

@@ -22,10 +22,10 @@ import { hasChanged, severity, worktreeNamed } from "./work.js";
  * One side of a hunk, with the lines around it.
  * @param {Work} work
  * @param {string} name
- * @param {string} path
+ * @param {string} merged the file's path, which is another on a side that has not renamed it
  * @param {Lines} part
  */
-function hunkSide(work, name, path, { start, count: total, text, function: within }) {
+function hunkSide(work, name, merged, { start, count: total, text, function: within, path = merged }) {
   const texts = total > 0 ? text.split("\n") : [];
   const first = total > 0 ? start : start + 1;
   /** @type {Line[]} */
@@ -41,7 +41,7 @@ function hunkSide(work, name, path, { start, count: total, text, function: withi
   else if (total > texts.length) own.push({ kind: "aside", text: `Cut: ${count(total - texts.length, "more line")}`, marked: true });
   const range = total === 0 ? (start > 0 ? `after line ${start}` : "at the start") : total === 1 ? `line ${start}` : `lines ${start}–${start + total - 1}`;
   const where = agrees ? h("a.link", { href: to({ worktree: name, file: path, show: "file", line: String(Math.max(start, 1)) }) }, range) : range;
-  return side(name, [where, within && [" under ", h("code", {}, within)]], drawLines([...around(first - CONTEXT), ...own, ...around(first + total)], path, false));
+  return side(name, [where, path !== merged && [" of ", h("code", {}, path)], within && [" under ", h("code", {}, within)]], drawLines([...around(first - CONTEXT), ...own, ...around(first + total)], path, false));
 }
 
 /**
@@ -66,7 +66,7 @@ function hunks(work, { a, b }, path) {
 function bothDiffs(work, { a, b, shared }, path) {
   const half = (/** @type {string} */ name) =>
     hasChanged(worktreeNamed(work, name), path) ? side(name, h("a.link", { href: to({ worktree: name }) }, "all its work"), fileDiff({ worktree: name, path }))
-    : side(name, "", shared.includes(path) ? gained(name) : remark("It has not changed a file of this name, but has moved or replaced a directory on its path."));
+    : side(name, "", shared.includes(path) ? gained(name) : remark("It has changed no file of this name. One of the two has moved the file, or a directory on its path."));
   return section("What each did to the file", 0, h("div.sides", {}, half(a), half(b)));
 }
 
