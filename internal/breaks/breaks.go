@@ -90,7 +90,7 @@ type suspect struct {
 	Break
 	meeting *Meeting
 	lost    definition // zero for an import
-	module  module     // zero for a name
+	module  module     // the import; for a name, the one that it is taken from, or zero
 }
 
 // Find fills in the breaks of each meeting.
@@ -202,8 +202,8 @@ func findUses(ctx context.Context, store Store, meetings []*Meeting) (suspects [
 				continue
 			}
 			for _, c := range users {
-				if line := files[c].use(d); line > 0 {
-					suspects = append(suspects, suspect{Break: Break{d.name, c.Path, line, d.path}, meeting: m, lost: d})
+				if line, through := files[c].use(d); line > 0 {
+					suspects = append(suspects, suspect{Break: Break{d.name, c.Path, line, d.path}, meeting: m, lost: d, module: through})
 				}
 			}
 		}

@@ -163,7 +163,12 @@ func TestUsesThroughAnAlias(t *testing.T) {
 		{"shop/price.py", "def Rebate():\n    pass\n", "from shop import (\n    price as money,\n)\nmoney.Rebate()\n", 4},
 		{"shop/price.ts", "export function Rebate() {}\n", "import * as money from './shop/price'\nmoney.Rebate()\n", 2},
 		{"price.rs", "pub fn Rebate() {}\n", "use crate::{price as money, tax};\nfn f() { money::Rebate() }\n", 2},
+		{"price.rs", "pub fn Rebate() {}\n", "use crate::price::{self as money};\nfn f() { money::Rebate() }\n", 2},
+		{"rand/p.go", "func Rebate() {}\n", "import \"example.com/m/rand\"\nvar x = rand.Rebate()\n", 2},
 
+		{"rand/p.go", "func Rebate() {}\n", "import mrand \"math/rand\"\nvar x = mrand.Rebate()\n", 0},
+		{"rand/p.go", "func Rebate() {}\n", "import \"math/rand\"\nvar x = rand.Rebate()\n", 0},
+		{"shop/os/path.py", "def Rebate():\n    pass\n", "import os.path as osp\nosp.Rebate()\n", 0},
 		{"shop/price/p.go", "func Rebate() {}\n", "import money \"example.com/other/cash\"\nvar x = money.Rebate()\n", 0},
 		{"shop/price/p.go", "func Rebate() {}\n", "import . \"example.com/other/cash\"\nvar x = Rebate()\n", 0},
 		{"shop/price.py", "def Rebate():\n    pass\n", "from shop import price as p, tax as money\nmoney.Rebate()\n", 0},
@@ -175,7 +180,7 @@ func TestUsesThroughAnAlias(t *testing.T) {
 			want = fmt.Sprintf("Rebate %s:%d", user, c.line)
 		}
 		renamed := strings.ReplaceAll(c.defines, "Rebate", "Discount")
-		if got := find(t, files{c.file: c.defines}, files{c.file: renamed}, files{user: c.uses}); got != want {
+		if got := find(t, files{c.file: c.defines, "go.mod": "module example.com/m\n"}, files{c.file: renamed}, files{user: c.uses}); got != want {
 			t.Errorf("%q: got %q, want %q", c.uses, got, want)
 		}
 	}

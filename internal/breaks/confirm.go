@@ -36,11 +36,12 @@ func confirm(ctx context.Context, store Store, suspects []suspect) (confirmed []
 			}
 		}
 		for _, s := range suspects {
-			if s.lost.name != "" {
-				confirmed = append(confirmed, s)
-			} else if gone, err := s.importFails(ctx, store, files); err != nil {
+			if s.lost.name == "" && s.replaced(files) {
+				continue
+			}
+			if ours, err := s.ours(ctx, store); err != nil {
 				return nil, err
-			} else if gone {
+			} else if ours {
 				confirmed = append(confirmed, s)
 			}
 		}
@@ -92,31 +93,34 @@ func (s search) dropPresent(ctx context.Context, files []git.TreeFile, suspects 
 	}), err
 }
 
-// importFails reports whether no file of the remover's, and none that the user added, takes
-// the place of the one that is gone.
-func (s suspect) importFails(ctx context.Context, store Store, files []git.TreeFile) (bool, error) {
-	if slices.ContainsFunc(files, func(f git.TreeFile) bool { return s.module.names(f.Path) }) ||
-		slices.ContainsFunc(s.meeting.User.changes, func(c change) bool { return c.Old == "" && s.module.names(c.Path) }) {
-		return false, nil
-	}
+// replaced reports whether a file of the remover's, or one that the user added, takes the place
+// of the imported one that is gone.
+func (s suspect) replaced(files []git.TreeFile) bool {
+	return slices.ContainsFunc(files, func(f git.TreeFile) bool { return s.module.names(f.Path) }) ||
+		slices.ContainsFunc(s.meeting.User.changes, func(c change) bool { return c.Old == "" && s.module.names(c.Path) })
+}
+
+// ours reports whether the suspect's import, if it is of a Go package, means the repository's own.
+// Another module's may end in the same words. Without a go.mod, only a name that is gone counts.
+func (s suspect) ours(ctx context.Context, store Store) (bool, error) {
 	if s.module.kind != goPackage {
 		return true, nil
 	}
-	// Another module's package may end in the same words.
-	var names, dirs []string
-	for dir := path.Dir(s.Name); dir != "."; {
-		dir = path.Dir(dir)
-		names, dirs = append(names, s.meeting.User.commit+":"+path.Join(dir, "go.mod")), append(dirs, dir)
+	var names, inner []string // each go.mod that may be above the package, and the way from it
+	for dir, way := path.Dir(s.From), ""; ; dir, way = path.Dir(dir), path.Join(path.Base(dir), way) {
+		if names, inner = append(names, s.meeting.User.commit+":"+path.Join(dir, "go.mod")), append(inner, way); dir == "." {
+			break
+		}
 	}
-	ours := false
+	var paths []string
 	err := readTexts(ctx, store, names, func(i int, text string) {
 		for line := range strings.Lines(text) {
 			if f := strings.Fields(line); len(f) > 1 && f[0] == "module" {
-				ours = ours || path.Join(strings.Trim(f[1], `"`), strings.TrimPrefix(path.Dir(s.Name), dirs[i]+"/")) == s.module.path
+				paths = append(paths, path.Join(strings.Trim(f[1], `"`), inner[i]))
 			}
 		}
 	})
-	return ours, err
+	return slices.Contains(paths, s.module.path) || len(paths) == 0 && s.lost.name != "", err
 }
 
 // readTexts calls read with each of the blobs that is text of a modest size.

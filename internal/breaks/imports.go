@@ -212,7 +212,7 @@ func rustModules(statement string) (modules []module) {
 		if end = at + len(word); renames {
 			modules[len(modules)-1].alias = word
 		}
-		if renames || word == "as" {
+		if renames || word == "as" || word == "self" && current != "" {
 			continue
 		}
 		current = path.Join(current, word)

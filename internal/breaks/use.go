@@ -17,7 +17,7 @@ type additions struct {
 	added   map[string][]int // the numbers of the new ones, by their words
 	imports map[int]bool     // the lines that are part of an import
 	modules []module         // that the new lines import
-	aliased []module         // that any line imports under a name of its own
+	all     []module         // that any line does
 	defined map[string]bool  // by the new lines
 }
 
@@ -44,18 +44,18 @@ func (a *additions) read(file, before, after string) {
 	}
 	var modules []module
 	a.imports, modules = readImports(file, a.family, strings.Split(after, "\n"), a.code)
-	a.aliased = slices.DeleteFunc(slices.Clone(modules), func(m module) bool { return m.alias == "" })
+	a.all = slices.Clone(modules)
 	_, old := readImports(file, a.family, strings.Split(before, "\n"), strings.Split(oldCode, "\n"))
 	a.modules = slices.DeleteFunc(modules, func(m module) bool {
 		return slices.ContainsFunc(old, func(was module) bool { return was.path == m.path })
 	})
 }
 
-// use returns the number of an added line that uses a definition, or 0. A call says more
-// than the import that it needs, so it comes first.
-func (a *additions) use(d definition) (number int) {
+// use returns the number of an added line that uses a definition, or 0, and the import that
+// it goes through if that is known. A call says more than its import, so it comes first.
+func (a *additions) use(d definition) (number int, through module) {
 	if a.family != languageOf(d.path).family {
-		return 0
+		return 0, module{}
 	}
 	for _, n := range a.added[d.name] {
 		text := a.code[n-1]
@@ -66,14 +66,14 @@ func (a *additions) use(d definition) (number int) {
 			before, after := strings.TrimSpace(text[:at]), strings.TrimSpace(text[at+len(word):])
 			switch {
 			case a.imports[n] && a.foreign(n, d), !a.imports[n] && (binds(before, after) || !d.member && receives(before, after)) && d.path != a.path:
-				return 0 // this file has something else of that name
+				return 0, module{} // this file has something else of that name
 			case !a.imports[n] && !a.reaches(d, before, after):
 			case number == 0 || a.imports[number] && !a.imports[n]:
-				number = n
+				number, through = n, a.importOf(d, before)
 			}
 		}
 	}
-	return number
+	return number, through
 }
 
 // foreign reports whether the import on a line takes from outside the repository: it is not
@@ -118,12 +118,7 @@ func receives(before, after string) bool {
 
 // reaches reports whether a word, between these parts of its line, can mean the definition.
 func (a *additions) reaches(d definition, before, after string) bool {
-	qualifier, qualified := "", false
-	for _, separator := range []string{".", "::", "->"} {
-		if rest, ok := strings.CutSuffix(before, separator); ok && !strings.HasSuffix(before, "...") && (separator != "->" || a.family != "rust" && a.family != "python") {
-			qualifier, qualified = rest[strings.LastIndexFunc(rest, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })+1:], true
-		}
-	}
+	qualifier, qualified := a.qualifier(before)
 	labels := strings.HasPrefix(after, ":") && !strings.HasPrefix(after, "::") && (before == "" || strings.ContainsAny(before[len(before)-1:], "{(,"))
 	switch {
 	case d.member && qualified:
@@ -132,23 +127,52 @@ func (a *additions) reaches(d definition, before, after string) bool {
 		return a.family == "go" || a.family == "rust" // a field of a literal
 	case d.member:
 		return slices.Contains([]string{"jvm", "csharp", "c", "ruby", "swift"}, a.family) && !plain(d.name)
-	case qualified && a.importsAs(d, qualifier):
+	case a.importOf(d, before).holds(d) && !labels:
 		return true
 	case qualified && a.family == "go":
 		return qualifier == path.Base(path.Dir(d.path)) || path.Dir(d.path) == "." && !plain(d.name)
 	case qualified:
 		return !plain(d.name) || onTheWay(d, qualifier)
 	case a.family == "go":
-		return (path.Dir(d.path) == path.Dir(a.path) || a.importsAs(d, ".")) && !labels
+		return path.Dir(d.path) == path.Dir(a.path) && !labels
 	case a.family == "javascript" && plain(d.name) && (strings.HasSuffix(before, ">") || startsProse(after)):
 		return false // the text of a page
 	}
 	return !labels
 }
 
-// importsAs reports whether the file imports the definition's module under an alias.
-func (a *additions) importsAs(d definition, alias string) bool {
-	return slices.ContainsFunc(a.aliased, func(m module) bool { return m.alias == alias && m.names(d.path) })
+// qualifier returns the "a" in "a.", "a::" or "a->", if the start of a line ends in one of those.
+func (a *additions) qualifier(before string) (_ string, qualified bool) {
+	for _, separator := range []string{".", "::", "->"} {
+		if rest, ok := strings.CutSuffix(before, separator); ok && !strings.HasSuffix(before, "...") && (separator != "->" || a.family != "rust" && a.family != "python") {
+			return rest[strings.LastIndexFunc(rest, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })+1:], true
+		}
+	}
+	return "", false
+}
+
+// importOf returns the import that a definition's name is taken from, after this start of its
+// line: one with that alias, or a Go package of that name. If there is none, it is zero.
+func (a *additions) importOf(d definition, before string) module {
+	name, qualified := a.qualifier(before)
+	if !qualified && path.Dir(d.path) != path.Dir(a.path) {
+		name = "."
+	}
+	for _, m := range a.all {
+		if !d.member && name != "" && (m.alias == name || m.alias == "" && m.kind == goPackage && path.Base(m.path) == name) {
+			return m
+		}
+	}
+	return module{}
+}
+
+// holds reports whether an import, which may be zero, can mean the definition's file. As in
+// "os.path", a library's name may be the end of that file's.
+func (m module) holds(d definition) bool {
+	if m.kind == rooted && !m.local {
+		return strings.TrimPrefix(modulePath(d.path), "src/") == m.path
+	}
+	return m.kind != 0 && m.names(d.path)
 }
 
 // plain reports whether a name is a single word, and so more likely to mean something else.
