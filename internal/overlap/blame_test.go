@@ -101,6 +101,48 @@ func TestHunksFollowARename(t *testing.T) {
 	}
 }
 
+func TestHunksFollowARenameAmongManyAndIntoAMovedDirectory(t *testing.T) {
+	gittest.Slow(t)
+	base := numbered()
+	for i := range 101 {
+		base[fmt.Sprint("d/", i)] = fmt.Sprintln("file", i)
+	}
+	repo, a, b := twoWorktrees(t, base)
+	gittest.Git(t, a, "mv", "d", "e")
+	gittest.Git(t, a, "mv", "f", "g")
+	gittest.Write(t, a, files{"g": numbered(5, "a")["f"]})
+	gittest.Write(t, b, numbered(5, "b"))
+	want := func(paths string) {
+		t.Helper()
+		found := compare(t, repo)
+		if hunks := pairOf(t, found, "a", "b").Hunks; found.ConflictsKnown && (len(hunks) != 1 || hunks[0].Path+","+hunks[0].A.Path+","+hunks[0].B.Path != paths) {
+			t.Errorf("got %+v, want the paths %s", hunks, paths)
+		}
+	}
+	want("g,,f")
+
+	// Git has the conflict at e/f, a name that neither side has.
+	gittest.Git(t, a, "mv", "g", "f")
+	gittest.Git(t, b, "mv", "f", "d")
+	want("f,,d/f")
+}
+
+func TestARenameBringsNoBlameForTheBasesEdit(t *testing.T) {
+	gittest.Slow(t)
+	repo := gittest.Repo(t, numbered())
+	a := addWorktree(t, repo, "a")
+	gittest.Git(t, a, "mv", "f", "g")
+	gittest.Commit(t, a, files{"g": numbered(1, "a")["f"]})
+	gittest.Commit(t, repo, numbered(1, "main"))
+	b := addWorktree(t, repo, "b")
+	gittest.Write(t, b, numbered(1, "main", 9, "b"))
+	if compare(t, repo).ConflictsKnown { // older git takes the rename for a deletion
+		findings(t, repo, "main+a! a+b")
+	}
+	gittest.Write(t, b, numbered(1, "main", 2, "b"))
+	findings(t, repo, "main+a! a+b!")
+}
+
 func TestAConflictWithTheBaseIsTheBasesAlone(t *testing.T) {
 	gittest.Slow(t)
 	repo := gittest.Repo(t, numbered())

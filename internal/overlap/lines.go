@@ -22,7 +22,7 @@ type Hunk struct {
 type Lines struct {
 	Start, Count   int // as in the header of a diff's hunk
 	Text, Function string
-	Path           string // of the file on this side, if only the other has renamed it
+	Path           string // of the file on this side, if a rename makes that another than the hunk's
 }
 
 // verdict is what comparing lines says of a shared file.

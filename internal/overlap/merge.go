@@ -65,8 +65,6 @@ func (c *Comparison) settle(ctx context.Context, find goals) error {
 			if err := c.merge(ctx, attributes[batch[0].A.commit], left); err != nil {
 				return err
 			}
-		}
-		if find.conflicts && find.hunks {
 			if err := renamed.follow(ctx, box, left); err != nil {
 				return err
 			}
@@ -169,10 +167,14 @@ func (p *Pair) excuses(conflict string) bool {
 		return !a[conflict] && !b[conflict] && len(p.files) == 0
 	}
 	if i, shared := slices.BinarySearch(p.Shared, conflict); shared {
-		f := p.files[i]
-		return len(p.meetings) == 1 && f.inherited && f.verdict == apart
+		return p.onlyInherited(p.files[i])
 	}
 	return !p.tangled
+}
+
+// onlyInherited reports whether a conflict in a shared file must come from a side's start.
+func (p *Pair) onlyInherited(f *sharedFile) bool {
+	return len(p.meetings) == 1 && f.inherited && f.verdict == apart
 }
 
 // mergedDirs returns where a merge of the pair may have to combine two versions of a file.

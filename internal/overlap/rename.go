@@ -3,6 +3,7 @@ package overlap
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/sapwood/sapwood/internal/git"
@@ -18,6 +19,27 @@ type oldName struct {
 
 // maxLikenesses bounds the pairs of a deleted and an added file that are compared for one side.
 const maxLikenesses = 10_000
+
+// renameWork counts the files that have moved unchanged, which git finds at next to no cost,
+// and the pairs of another deleted and another added file, whose content it must compare.
+func (c changes) renameWork() (moved, likenesses int) {
+	gone, added, deleted := map[string]int{}, 0, 0
+	for _, d := range c.files {
+		if d.Status == 'D' {
+			gone[d.Old.ID]++
+			deleted++
+		}
+	}
+	for _, d := range c.files {
+		if d.Status == 'A' && gone[d.New.ID] > 0 {
+			gone[d.New.ID]--
+			moved++
+		} else if d.Status == 'A' {
+			added++
+		}
+	}
+	return moved, added * (deleted - moved)
+}
 
 // tangleRenames marks the pairs in which a shared file that one side lacks may have been
 // renamed. That is a question about one side, which spares most of its pairs a merge.
@@ -40,13 +62,9 @@ func (c *Comparison) tangleRenames(ctx context.Context) renames {
 	}
 	var spans []git.Span
 	for span := range asking {
-		counts := map[byte]int{}
-		for _, d := range c.log[span].files {
-			counts[d.Status]++
-		}
-		if likenesses := counts['A'] * counts['D']; likenesses > maxLikenesses {
+		if moved, likenesses := c.log[span].renameWork(); likenesses > maxLikenesses {
 			tangle(span)
-		} else if likenesses > 0 {
+		} else if moved+likenesses > 0 {
 			spans = append(spans, span)
 		}
 	}
@@ -67,57 +85,88 @@ func (c *Comparison) tangleRenames(ctx context.Context) renames {
 	return renamed
 }
 
-// follow mends the hunks of pairs that git has merged. Until then a renamed file has counted as
-// deleted. Its hunks become those of its content, under the new name, where git has its conflict.
+// follow compares the lines of renamed files, in pairs that git has merged. Until then such a
+// file has counted as deleted.
 func (r renames) follow(ctx context.Context, box *git.Sandbox, pairs []*Pair) error {
-	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p *Pair) bool { return p.Err != nil })
-	followed := make([]*Pair, len(pairs)) // each with only the renamed files, under their old names
-	for i, p := range pairs {
-		followed[i] = &Pair{A: p.A, B: p.B}
-		wrong := map[string]bool{}
-		for _, f := range p.files {
-			// A real deletion conflicts at the old name, as do two renames that disagree.
-			if f.a.New.ID != "" && f.b.New.ID != "" || slices.Contains(p.Conflicts, f.path) {
-				continue
-			}
-			wrong[f.path] = true
-			a, b := r.of(p.meetings[0].a, f.a), r.of(p.meetings[0].b, f.b)
-			if a.New.ID == "" || b.New.ID == "" {
-				continue
-			}
-			if a.Path == b.Path { // it has seemed that both added a file
-				wrong[a.Path] = true
-			}
-			followed[i].Shared = append(followed[i].Shared, f.path)
-			followed[i].files = append(followed[i].files, &sharedFile{path: f.path, base: f.base, a: a, b: b})
+	followed := map[*Pair]*Pair{}
+	for _, p := range pairs {
+		if moved := r.setApart(p); len(moved.files) > 0 {
+			followed[p] = moved
 		}
-		p.Hunks = slices.DeleteFunc(p.Hunks, func(h Hunk) bool { return wrong[h.Path] })
 	}
-	if !slices.ContainsFunc(followed, func(p *Pair) bool { return len(p.files) > 0 }) {
+	if len(followed) == 0 {
 		return nil
 	}
-	if _, err := compareLines(ctx, box, followed, goals{hunks: true}); err != nil && git.ExitCode(err) == 0 { // else a partial clone lacks a version
-		return err
+	_, err := compareLines(ctx, box, slices.Collect(maps.Values(followed)), goals{hunks: true})
+	if git.ExitCode(err) != 0 { // a partial clone lacks a version, and the conflicts stand without lines
+		return nil
 	}
-	for i, p := range pairs {
-		for _, h := range followed[i].Hunks {
-			f := followed[i].file(h.Path)
-			if h.Path = f.a.Path; f.a.From == "" {
-				h.Path, h.A.Path = f.b.Path, f.path
-			} else if f.b.Path != h.Path {
-				h.B.Path = f.b.Path
-			}
-			p.Hunks = append(p.Hunks, h)
+	for p, moved := range followed {
+		p.takeBack(moved)
+	}
+	return err
+}
+
+// setApart returns a pair that has only p's renamed files, under their old names. It drops the
+// hunks that p has of them.
+func (r renames) setApart(p *Pair) *Pair {
+	moved, wrong := &Pair{A: p.A, B: p.B}, map[string]bool{}
+	for _, f := range p.files {
+		// A real deletion conflicts at the old name, as do two renames that disagree.
+		if p.Err != nil || f.a.New.ID != "" && f.b.New.ID != "" || slices.Contains(p.Conflicts, f.path) {
+			continue
 		}
-		slices.SortStableFunc(p.Hunks, func(g, h Hunk) int { return cmp.Compare(g.Path, h.Path) })
+		wrong[f.path] = true
+		a, b := r.of(p.meetings[0].a, f.a), r.of(p.meetings[0].b, f.b)
+		if a.New.ID == "" || b.New.ID == "" {
+			continue
+		}
+		if a.Path == b.Path { // it has seemed that both added a file
+			wrong[a.Path] = true
+		}
+		moved.Shared = append(moved.Shared, f.path)
+		moved.files = append(moved.files, &sharedFile{path: f.path, base: f.base, inherited: f.inherited, a: a, b: b})
 	}
-	return nil
+	p.Hunks = slices.DeleteFunc(p.Hunks, func(h Hunk) bool { return wrong[h.Path] })
+	return moved
+}
+
+// takeBack gives p what has been found out about the files that were set apart.
+func (p *Pair) takeBack(moved *Pair) {
+	for _, h := range moved.Hunks {
+		f := moved.file(h.Path)
+		if slices.Contains(p.Conflicts, f.newName()) {
+			h.Path = f.newName()
+		}
+		if f.a.Path != h.Path {
+			h.A.Path = f.a.Path
+		}
+		if f.b.Path != h.Path {
+			h.B.Path = f.b.Path
+		}
+		p.Hunks = append(p.Hunks, h)
+	}
+	slices.SortStableFunc(p.Hunks, func(g, h Hunk) int { return cmp.Compare(g.Path, h.Path) })
+	for _, f := range moved.files {
+		taken := f.a.Path != f.b.Path && slices.Contains(p.Shared, f.newName()) // by another file on the other side
+		if p.onlyInherited(f) && !taken {
+			p.Conflicts = slices.DeleteFunc(p.Conflicts, func(path string) bool { return path == f.newName() })
+		}
+	}
+}
+
+// newName is the path that a side has renamed the file to.
+func (f *sharedFile) newName() string {
+	if f.a.Path != f.path {
+		return f.a.Path
+	}
+	return f.b.Path
 }
 
 // of returns a side's change of a file, which ends at the file's new name if it has one.
 func (r renames) of(h half, d git.Difference) git.Difference {
 	if moved, ok := r[oldName{h.span, d.Path}]; ok {
-		d.From, d.Path, d.New = d.Path, moved.Path, moved.New
+		d.Path, d.New = moved.Path, moved.New
 	}
 	return d
 }

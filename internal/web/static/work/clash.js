@@ -22,7 +22,7 @@ import { hasChanged, severity, worktreeNamed } from "./work.js";
  * One side of a hunk, with the lines around it.
  * @param {Work} work
  * @param {string} name
- * @param {string} merged the file's path, which is another on a side that has not renamed it
+ * @param {string} merged the file's path, unless a rename has given it another on this side
  * @param {Lines} part
  */
 function hunkSide(work, name, merged, { start, count: total, text, function: within, path = merged }) {
