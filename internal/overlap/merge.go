@@ -65,7 +65,7 @@ func (c *Comparison) settle(ctx context.Context, find goals) error {
 			if err := c.merge(ctx, attributes[batch[0].A.commit], left); err != nil {
 				return err
 			}
-			if err := renamed.follow(ctx, box, left); err != nil {
+			if err := renamed.follow(ctx, box, left, find); err != nil {
 				return err
 			}
 		}

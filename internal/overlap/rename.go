@@ -87,7 +87,7 @@ func (c *Comparison) tangleRenames(ctx context.Context) renames {
 
 // follow compares the lines of renamed files, in pairs that git has merged. Until then such a
 // file has counted as deleted.
-func (r renames) follow(ctx context.Context, box *git.Sandbox, pairs []*Pair) error {
+func (r renames) follow(ctx context.Context, box *git.Sandbox, pairs []*Pair, find goals) error {
 	followed := map[*Pair]*Pair{}
 	for _, p := range pairs {
 		if moved := r.setApart(p); len(moved.files) > 0 {
@@ -97,14 +97,16 @@ func (r renames) follow(ctx context.Context, box *git.Sandbox, pairs []*Pair) er
 	if len(followed) == 0 {
 		return nil
 	}
-	_, err := compareLines(ctx, box, slices.Collect(maps.Values(followed)), goals{hunks: true})
+	_, err := compareLines(ctx, box, slices.Collect(maps.Values(followed)), goals{hunks: find.hunks})
 	if git.ExitCode(err) != 0 { // a partial clone lacks a version, and the conflicts stand without lines
 		return nil
+	} else if err != nil {
+		return err
 	}
 	for p, moved := range followed {
 		p.takeBack(moved)
 	}
-	return err
+	return nil
 }
 
 // setApart returns a pair that has only p's renamed files, under their old names. It drops the
