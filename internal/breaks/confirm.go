@@ -13,7 +13,7 @@ import (
 
 // confirm is step 3. It keeps the suspects whose name or file the remover no longer has.
 func confirm(ctx context.Context, store Store, suspects []suspect) (confirmed []suspect, err error) {
-	search := search{store: store, wanted: map[string]bool{}, found: map[git.TreeFile][]string{}}
+	search := search{store: store, wanted: map[string]bool{}, found: map[git.TreeFile][]string{}, packages: map[goDir][]string{}}
 	byCommit := map[string][]suspect{}
 	for _, s := range suspects {
 		search.wanted[s.lost.name] = true
@@ -39,7 +39,7 @@ func confirm(ctx context.Context, store Store, suspects []suspect) (confirmed []
 			if s.lost.name == "" && s.replaced(files) {
 				continue
 			}
-			if ours, err := s.ours(ctx, store); err != nil {
+			if ours, err := search.ours(ctx, s); err != nil {
 				return nil, err
 			} else if ours {
 				confirmed = append(confirmed, s)
@@ -54,7 +54,12 @@ type search struct {
 	store  Store
 	wanted map[string]bool
 	found  map[git.TreeFile][]string
+
+	packages map[goDir][]string // their import paths
 }
+
+// goDir is a directory of a commit.
+type goDir struct{ commit, dir string }
 
 // dropPresent returns the suspects whose name none of the files has in its code.
 func (s search) dropPresent(ctx context.Context, files []git.TreeFile, suspects []suspect) ([]suspect, error) {
@@ -100,27 +105,38 @@ func (s suspect) replaced(files []git.TreeFile) bool {
 		slices.ContainsFunc(s.meeting.User.changes, func(c change) bool { return c.Old == "" && s.module.names(c.Path) })
 }
 
-// ours reports whether the suspect's import, if it is of a Go package, means the repository's own.
+// ours reports whether a suspect's import, if it is of a Go package, means the repository's own.
 // Another module's may end in the same words. Without a go.mod, only a name that is gone counts.
-func (s suspect) ours(ctx context.Context, store Store) (bool, error) {
-	if s.module.kind != goPackage {
+func (s search) ours(ctx context.Context, suspect suspect) (bool, error) {
+	if suspect.module.kind != goPackage {
 		return true, nil
 	}
-	var names, inner []string // each go.mod that may be above the package, and the way from it
-	for dir, way := path.Dir(s.From), ""; ; dir, way = path.Dir(dir), path.Join(path.Base(dir), way) {
-		if names, inner = append(names, s.meeting.User.commit+":"+path.Join(dir, "go.mod")), append(inner, way); dir == "." {
+	paths, err := s.importPaths(ctx, goDir{suspect.meeting.User.commit, path.Dir(suspect.From)})
+	return slices.Contains(paths, suspect.module.path) || len(paths) == 0 && suspect.lost.name != "", err
+}
+
+// importPaths returns what each go.mod at or above a directory makes its import path.
+func (s search) importPaths(ctx context.Context, at goDir) ([]string, error) {
+	paths, known := s.packages[at]
+	if known {
+		return paths, nil
+	}
+	var names, inner []string // each place for a go.mod, and the way from there
+	for dir, way := at.dir, ""; ; dir, way = path.Dir(dir), path.Join(path.Base(dir), way) {
+		names, inner = append(names, at.commit+":"+path.Join(dir, "go.mod")), append(inner, way)
+		if dir == "." {
 			break
 		}
 	}
-	var paths []string
-	err := readTexts(ctx, store, names, func(i int, text string) {
+	err := readTexts(ctx, s.store, names, func(i int, text string) {
 		for line := range strings.Lines(text) {
 			if f := strings.Fields(line); len(f) > 1 && f[0] == "module" {
 				paths = append(paths, path.Join(strings.Trim(f[1], `"`), inner[i]))
 			}
 		}
 	})
-	return slices.Contains(paths, s.module.path) || len(paths) == 0 && s.lost.name != "", err
+	s.packages[at] = paths
+	return paths, err
 }
 
 // readTexts calls read with each of the blobs that is text of a modest size.
