@@ -158,6 +158,7 @@ func TestUsesThroughAnAlias(t *testing.T) {
 	}{
 		{"shop/price/p.go", "func Rebate() {}\n", "import money \"example.com/m/shop/price\"\nvar x = money.Rebate()\n", 2},
 		{"shop/price/p.go", "func Rebate() {}\n", "import (\n\t\"fmt\"\n\timported \"example.com/m/shop/price\"\n)\nvar x = imported.Rebate()\n", 5},
+		{"shop/price/p.go", "func Rebate() {}\n", "import reimport \"example.com/m/shop/price\"\nvar x = reimport.Rebate()\n", 2},
 		{"shop/price/p.go", "func Rebate() {}\n", "import . \"example.com/m/shop/price\"\nvar x = Rebate()\n", 2},
 		{"shop/price.py", "def Rebate():\n    pass\n", "import os, shop.price as money\nmoney.Rebate()\n", 2},
 		{"shop/price.py", "def Rebate():\n    pass\n", "from shop import (\n    price as money,\n)\nmoney.Rebate()\n", 4},

@@ -154,8 +154,11 @@ func quotedModules(file, family, text, code string, declared bool) []module {
 	name, _, _ := strings.Cut(text[at+1:], text[at:at+1])
 	switch alias, rest, _ := strings.Cut(name, "/"); {
 	case family == "go":
-		before := strings.TrimPrefix(strings.TrimSpace(code[:at]), "import ")
-		return []module{{kind: goPackage, path: name, alias: strings.Trim(strings.TrimSuffix(before, "import"), "( \t")}}
+		m := module{kind: goPackage, path: name}
+		if before := strings.Fields(strings.ReplaceAll(code[:at], "(", " ")); len(before) > 0 && before[len(before)-1] != "import" {
+			m.alias = before[len(before)-1]
+		}
+		return []module{m}
 	case alias == "." || alias == ".." || strings.Contains(code, "require_relative"):
 		return []module{{kind: relative, path: path.Join(path.Dir(file), name)}}
 	case alias == "@" || alias == "~":
