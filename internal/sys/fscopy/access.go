@@ -12,14 +12,14 @@ import (
 func onlyGroupReads(mode fs.FileMode) bool { return mode&0o044 == 0o040 }
 
 // keepGroup gives the copy of a file the source's group, if the group decides who may read.
-func keepGroup(copied, source string, n *Node) error {
+func keepGroup(from, to dir, n *Node) error {
 	if !onlyGroupReads(n.Source.Mode) {
 		return nil
 	}
-	if err := access.KeepGroup(copied, source); err != nil {
+	if err := access.KeepGroup(to.path(n.Name), from.path(n.Name)); err != nil {
 		return err
 	}
-	st, err := Lstat(copied)
+	st, err := to.lstat(n.Name)
 	n.Copy = st
 	return err
 }

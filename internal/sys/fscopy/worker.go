@@ -122,7 +122,7 @@ func (w *worker) makeFile(from, to dir, n *Node) error {
 	if err := copyContent(from, to, n); err != nil {
 		return err
 	}
-	return keepGroup(to.path(n.Name), from.path(n.Name), n)
+	return keepGroup(from, to, n)
 }
 
 func makeLink(to dir, n *Node) error {
