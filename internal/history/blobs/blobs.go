@@ -8,7 +8,6 @@ package blobs
 
 import (
 	"bytes"
-	"compress/zlib"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -19,6 +18,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/klauspost/compress/zlib"
 
 	"golang.org/x/sync/errgroup"
 

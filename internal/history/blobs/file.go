@@ -2,12 +2,13 @@ package blobs
 
 import (
 	"bufio"
-	"compress/zlib"
 	"encoding/hex"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 // ErrShrunk reports a file that became shorter while it was read.

@@ -111,7 +111,9 @@ func (files Files) in(dir string) []*File {
 	for len(files) > 0 {
 		rel := files[0].Path
 		if slash := strings.IndexByte(rel[nameAt:], '/'); slash >= 0 {
-			files = files[len(files.Below(rel[:nameAt+slash])):]
+			prefix := rel[:nameAt+slash+1]
+			deeper := sort.Search(len(files), func(i int) bool { return !strings.HasPrefix(files[i].Path, prefix) })
+			files = files[deeper:]
 			continue
 		}
 		entries = append(entries, &files[0])
