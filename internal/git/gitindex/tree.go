@@ -3,7 +3,7 @@ package gitindex
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
+	"hash"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,43 +29,53 @@ func (ix *Index) Tree() *Tree {
 	if slices.ContainsFunc(staged, entry.isOnlyIntended) {
 		staged = slices.DeleteFunc(slices.Clone(staged), entry.isOnlyIntended)
 	}
-	top, _ := ix.treeOf("", staged)
-	return top
+	m := treeMaker{index: ix, digest: ix.newDigest(), rest: staged}
+	return m.treeOf("")
 }
 
 func (e entry) isOnlyIntended() bool { return len(e.flags) == 4 && e.flags[2]&intentToAdd != 0 }
 
-// treeOf makes a tree of the first entries, as far as their paths have a prefix, and returns the
-// other entries too. An index is in the very order that trees have.
-func (ix *Index) treeOf(prefix string, entries []entry) (_ *Tree, rest []entry) {
+// treeMaker makes the trees of one index. An index is in the very order that trees have.
+type treeMaker struct {
+	index  *Index
+	digest hash.Hash
+	rest   []entry // those that are in no tree yet
+	open   []byte  // the content so far of each tree that is being made, outermost first
+}
+
+// treeOf makes a tree of the next entries, as far as their paths have a prefix.
+func (m *treeMaker) treeOf(prefix string) *Tree {
 	tree := new(Tree)
-	for len(entries) > 0 && strings.HasPrefix(entries[0].path, prefix) {
-		e := entries[0]
+	start := len(m.open)
+	for len(m.rest) > 0 && strings.HasPrefix(m.rest[0].path, prefix) {
+		e := m.rest[0]
 		name, _, isDirectory := strings.Cut(e.path[len(prefix):], "/")
 		if !isDirectory {
-			tree.add(binary.BigEndian.Uint32(e.record[modeAt:]), name, ix.id(e))
-			entries = entries[1:]
+			m.add(binary.BigEndian.Uint32(e.record[modeAt:]), name, m.index.id(e))
+			m.rest = m.rest[1:]
 			continue
 		}
-		var subtree *Tree
-		subtree, entries = ix.treeOf(e.path[:len(prefix)+len(name)+1], entries)
+		subtree := m.treeOf(e.path[:len(prefix)+len(name)+1])
 		tree.Subtrees = append(tree.Subtrees, subtree)
-		tree.add(directoryMode, name, subtree.hash)
+		m.add(directoryMode, name, subtree.hash)
 	}
-	digest := ix.newDigest()
-	digest.Write(fmt.Appendf(nil, "tree %d\x00", len(tree.Content)))
-	digest.Write(tree.Content)
-	tree.hash = digest.Sum(nil)
+	tree.Content = slices.Clone(m.open[start:])
+	m.open = m.open[:start]
+	m.digest.Reset()
+	m.digest.Write([]byte("tree " + strconv.Itoa(len(tree.Content)) + "\x00"))
+	m.digest.Write(tree.Content)
+	tree.hash = m.digest.Sum(nil)
 	tree.ID = hex.EncodeToString(tree.hash)
-	return tree, entries
+	return tree
 }
 
 const directoryMode = 0o40000
 
-func (t *Tree) add(mode uint32, name string, hash []byte) {
-	t.Content = strconv.AppendUint(t.Content, uint64(mode), 8)
-	t.Content = append(t.Content, ' ')
-	t.Content = append(t.Content, name...)
-	t.Content = append(t.Content, 0)
-	t.Content = append(t.Content, hash...)
+// add appends an entry to the innermost open tree.
+func (m *treeMaker) add(mode uint32, name string, id []byte) {
+	m.open = strconv.AppendUint(m.open, uint64(mode), 8)
+	m.open = append(m.open, ' ')
+	m.open = append(m.open, name...)
+	m.open = append(m.open, 0)
+	m.open = append(m.open, id...)
 }
