@@ -125,6 +125,7 @@ func poll(ctx context.Context, path string, shared bool, patient func() error) (
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
+		case <-nextRelease(path):
 		case <-time.After(pause):
 		}
 	}
@@ -135,6 +136,7 @@ func (l *Lock) Release() {
 	if l != nil && l.File != nil {
 		unlock(l.File) // closing is not enough if a child's child kept a copy
 		_ = l.File.Close()
+		announceRelease(l.File.Name())
 		l.File = nil
 		if l.leave != nil {
 			l.leave()
