@@ -4,54 +4,32 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/sapwood/sapwood/internal/sys/trace"
 )
 
-// batch holds the git processes that stay for more questions, keyed by how each was started.
+// batch holds the git processes that stay for more questions, and what they have answered.
 type batch struct {
-	mu    sync.Mutex
-	idle  map[string]*helper
-	known sync.Map // the answers of recall
+	helpers helperPool
+	known   sync.Map // the answers of recall
 	// caches has a *commitCache for each repository, by its helperKey.
 	caches sync.Map
-	ended  bool
 }
 
 type batchKey struct{}
 
 // Batch returns a context in which one git process answers all questions of a kind about a
 // repository's objects and refs, until end is called. Each answer is as fresh as a new
-// process's. Within another batch it changes nothing.
+// process's. Goroutines may share a batch. Within another batch it changes nothing.
 func Batch(ctx context.Context) (_ context.Context, end func()) {
 	if batched(ctx) {
 		return ctx, func() {}
 	}
-	b := &batch{idle: map[string]*helper{}}
-	return context.WithValue(ctx, batchKey{}, b), func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.ended = true
-		b.stopHelpers()
-	}
-}
-
-// maxHelpers bounds the gits of a batch that visits many repositories, or worktrees that each need their own.
-const maxHelpers = 24
-
-func (b *batch) stopHelpers() {
-	var stopping sync.WaitGroup
-	for _, h := range b.idle {
-		stopping.Go(h.stop)
-	}
-	stopping.Wait()
-	clear(b.idle)
+	b := new(batch)
+	return context.WithValue(ctx, batchKey{}, b), b.helpers.close
 }
 
 // helperKey is the same for all that one helper can serve.
@@ -104,7 +82,8 @@ func (g Git) askHelper(ctx context.Context, request string, read func(*bufio.Rea
 	if g.GitDir == "" || g.Index != "" || !g.isOffline() {
 		return false
 	}
-	return b.ask(ctx, g, request, read, args)
+	start := func() *helper { return startHelper(ctx, Store(g.GitDir).WithEnv(g.Env...), nil, args) }
+	return b.helpers.ask(g.helperKey(args...), start, request, read)
 }
 
 // canShareHelper reports whether g is in a batch and on a git directory alone, as the gits that
@@ -143,68 +122,3 @@ func (g Git) fromCommonDir(names []string) (Git, []string) {
 
 // plainIDBytes are those that any ref's name may have anywhere.
 const plainIDBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-
-func (b *batch) ask(ctx context.Context, g Git, request string, read func(*bufio.Reader) error, args []string) (answered bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.ended {
-		return false
-	}
-	key := g.helperKey(args...)
-	h := b.idle[key]
-	if h == nil {
-		if len(b.idle) >= maxHelpers {
-			b.stopHelpers()
-		}
-		h = startHelper(context.WithoutCancel(ctx), g, args)
-		if h == nil {
-			return false
-		}
-		b.idle[key] = h
-	}
-	var writing sync.WaitGroup
-	writing.Go(func() { _, _ = io.WriteString(h.requests, request) }) // if it fails, so does the reading
-	err := read(h.answers)
-	if err != nil {
-		delete(b.idle, key)
-		h.stop()
-	}
-	writing.Wait()
-	return err == nil
-}
-
-// helper is a running git. It changes no ref and no index, so it needs no lock, and it ends
-// with its input if this process is killed.
-type helper struct {
-	requests io.Writer
-	answers  *bufio.Reader
-	stop     func()
-}
-
-// startHelper returns nil if git cannot be started.
-func startHelper(ctx context.Context, g Git, args []string) *helper {
-	g, err := Store(g.GitDir).WithEnv(g.Env...).WithEnv("GIT_FLUSH=1").guarded(ctx)
-	if err != nil {
-		return nil
-	}
-	if parent := filepath.Dir(g.Dir); filepath.Base(parent) == "worktrees" {
-		g.Dir = filepath.Dir(parent) // Windows could not move a worktree's git directory from under it
-	}
-	cmd := g.command(ctx, args)
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	if inErr != nil || outErr != nil {
-		return nil
-	}
-	if err := cmd.Start(); err != nil {
-		return nil
-	}
-	traced := trace.Start(ctx, "git", g.GitDir, args...)
-	stop := func() {
-		_ = in.Close()
-		_ = out.Close()
-		_ = cmd.Wait()
-		traced()
-	}
-	return &helper{requests: in, answers: bufio.NewReaderSize(out, 64<<10), stop: stop}
-}

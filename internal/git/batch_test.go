@@ -2,11 +2,13 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/sapwood/sapwood/internal/test/gittest"
@@ -85,5 +87,58 @@ func TestABatchAnswersAsSingleProcessesDo(t *testing.T) {
 		if _, err := g.ObjectDB().CompareTrees(batch, []CommitPair{missing}); err == nil {
 			t.Error("a commit that is not there was compared")
 		}
+	}
+}
+
+func TestGoroutinesShareTheGitsOfABatch(t *testing.T) {
+	repo := gittest.Repo(t, map[string]string{"a": "a"})
+	db := Store(filepath.Join(repo, ".git")).Offline().ObjectDB()
+	started := filepath.Join(gittest.TempDir(t), "started")
+	t.Setenv("GIT_TRACE", started)
+	ctx, end := Batch(t.Context())
+	defer end()
+	const goroutines = 20
+	var all sync.WaitGroup
+	for i := range goroutines {
+		all.Go(func() {
+			text := fmt.Sprintln("text", i)
+			id, err := db.storeObject(ctx, "blob", text)
+			if err != nil {
+				t.Error(err)
+			}
+			if _, got, err := db.content(ctx, id); err != nil || string(got) != text {
+				t.Errorf("read %q, %v; want %q", got, err, text)
+			}
+		})
+	}
+	all.Wait()
+	if n := strings.Count(gittest.Read(t, started), "git hash-object"); n < 1 || n > helpersOfAKind() {
+		t.Errorf("%d gits stored the blobs, want 1 to %d", n, helpersOfAKind())
+	}
+}
+
+func TestOneGitMovesThePinsOfABatch(t *testing.T) {
+	repo := gittest.Repo(t, map[string]string{"a": "a"})
+	db := Store(filepath.Join(repo, ".git")).Offline().ObjectDB()
+	started := filepath.Join(gittest.TempDir(t), "started")
+	t.Setenv("GIT_TRACE", started)
+	ctx, end := Batch(t.Context())
+	defer end()
+	for i, meanwhile := range [][]string{{"status"}, {"pack-refs", "--all"}, {"gc", "--quiet"}, {"branch", "other"}} {
+		gittest.Commit(t, repo, map[string]string{"a": fmt.Sprint(i)})
+		head := gittest.Git(t, repo, "rev-parse", "HEAD")
+		gittest.Check(t, db.Pin(ctx, "refs/pin", "pin", []Object{{head, "commit"}}))
+		if got := gittest.Git(t, repo, "rev-parse", "refs/pin^"); got != head {
+			t.Errorf("pin %d keeps %s, want %s", i, got, head)
+		}
+		gittest.Git(t, repo, meanwhile...)
+	}
+	if n := strings.Count(gittest.Read(t, started), "git update-ref"); n != 1 {
+		t.Errorf("%d gits moved the pin, want 1", n)
+	}
+
+	stale := RefUpdate{Name: "refs/pin", Old: gittest.Git(t, repo, "rev-parse", "HEAD"), New: gittest.Git(t, repo, "rev-parse", "HEAD~")}
+	if err := db.movePins(ctx, []RefUpdate{stale}); !errors.Is(err, ErrRefMoved) {
+		t.Errorf("moving a pin from where it is not gave %v", err)
 	}
 }

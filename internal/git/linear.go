@@ -18,8 +18,9 @@ import (
 
 // commitCache holds what a batch has read of one repository's commits, which never change.
 type commitCache struct {
+	commits sync.Map // a *cachedCommit for each ID
+
 	mu      sync.Mutex
-	commits map[string]*cachedCommit
 	changes map[CommitPair][]TreeChange
 	size    int // the changes in all
 }
@@ -109,10 +110,8 @@ func (g Git) linesOf(ctx context.Context) *lines {
 
 // commit returns nil if an ID names no commit, or the question has read too many.
 func (l *lines) commit(ctx context.Context, id string) *cachedCommit {
-	l.cache.mu.Lock()
-	defer l.cache.mu.Unlock()
-	if c := l.cache.commits[id]; c != nil {
-		return c
+	if c, isKnown := l.cache.commits.Load(id); isKnown {
+		return c.(*cachedCommit)
 	}
 	if l.reads == maxReads || !IsObjectID(id) {
 		return nil
@@ -125,11 +124,8 @@ func (l *lines) commit(ctx context.Context, id string) *cachedCommit {
 	if object.Type != "commit" {
 		return nil
 	}
-	if l.cache.commits == nil {
-		l.cache.commits = map[string]*cachedCommit{}
-	}
-	l.cache.commits[id] = parseCommit(id, content)
-	return l.cache.commits[id]
+	c, _ := l.cache.commits.LoadOrStore(id, parseCommit(id, content)) // another goroutine may have read it too
+	return c.(*cachedCommit)
 }
 
 func parseCommit(id string, content []byte) *cachedCommit {

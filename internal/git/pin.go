@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -38,7 +39,7 @@ func (d ObjectDB) Pin(ctx context.Context, ref, message string, objects []Object
 	}
 	// Outside a batch, looking first would cost more than a second try: most pins are new.
 	updates = append(updates, RefUpdate{Name: ref, Old: d.g.lookUp(ctx, ref), New: commitID})
-	if err := d.g.WithoutHooks().UpdateRefs(ctx, "sapwood: pin", updates...); !errors.Is(err, ErrRefMoved) {
+	if err := d.movePins(ctx, updates); !errors.Is(err, ErrRefMoved) {
 		return err
 	}
 	existing, err := d.g.Refs(ctx, ref+"*")
@@ -48,7 +49,27 @@ func (d ObjectDB) Pin(ctx context.Context, ref, message string, objects []Object
 	for i, u := range updates {
 		updates[i].Old = FindRef(existing, u.Name).Commit
 	}
-	return d.g.WithoutHooks().UpdateRefs(ctx, "sapwood: pin", updates...)
+	return d.movePins(ctx, updates)
+}
+
+// movePins is [Git.UpdateRefs] for the refs of a pin. In a batch, one git moves all pins.
+//
+// That git finishes its transaction if this process is killed, but holds none of sapwood's locks. The
+// next change of the pin needs none: git has it wait for the ref, and if its transaction comes first,
+// the late one finds the ref moved.
+func (d ObjectDB) movePins(ctx context.Context, updates []RefUpdate) error {
+	const reason = "sapwood: pin"
+	g := d.g.WithoutHooks()
+	if b, _ := ctx.Value(batchKey{}).(*batch); b != nil && g.GitDir != "" && ctx.Err() == nil {
+		args := []string{"update-ref", "-m", reason, "--stdin"}
+		unlocked := g
+		unlocked.Lock = nil
+		start := func() *helper { return startHelper(ctx, unlocked, detach, args) }
+		if b.helpers.ask(g.helperKey(slices.Concat(g.Settings, args)...), start, transaction(updates), readCommitted) {
+			return nil
+		}
+	}
+	return g.UpdateRefs(ctx, reason, updates...)
 }
 
 // Pinned returns what [ObjectDB.Pin] keeps at ref, and the tree that holds all but the commits.

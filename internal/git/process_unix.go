@@ -16,11 +16,13 @@ func configureProcess(cmd *exec.Cmd, lock *os.File) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if lock != nil {
 		cmd.ExtraFiles = []*os.File{lock}
-		// In a group of its own but with the terminal, a filter that prompts would be
-		// stopped for ever, and hold the lock.
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		detach(cmd)
 	}
 }
+
+// detach puts cmd beyond a kill of this process's group. In a group of its own but with the terminal,
+// a filter that prompts would be stopped for ever, so cmd gets a session of its own.
+func detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
 func interrupted(exit *exec.ExitError) bool {
 	status, _ := exit.Sys().(syscall.WaitStatus)

@@ -9,10 +9,14 @@ import (
 )
 
 func configureProcess(cmd *exec.Cmd, lock *os.File) {
-	// Windows cannot hand a lock to a child, but a new group is spared Ctrl-C.
-	if lock != nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+	if lock != nil { // Windows cannot hand the lock to a child
+		detach(cmd)
 	}
+}
+
+// detach spares cmd a Ctrl-C.
+func detach(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
 func interrupted(exit *exec.ExitError) bool {

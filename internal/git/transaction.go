@@ -1,9 +1,11 @@
 package git
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -28,8 +30,7 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...RefUpdate
 		// Even in a bare repository. A reflog tells whether a branch ever had commits of its own.
 		args = append(args, "--create-reflog")
 	}
-	// Without the last line, as when this process is killed, git applies nothing.
-	err := g.stream(ctx, strings.NewReader("start\n"+instructions(updates)+"commit\n"), nil, args...)
+	err := g.stream(ctx, strings.NewReader(transaction(updates)), nil, args...)
 	if ExitCode(err) == 0 {
 		return err
 	}
@@ -37,6 +38,23 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, updates ...RefUpdate
 		return movedErr
 	}
 	return err
+}
+
+// transaction returns the input for "git update-ref --stdin" that applies all of some updates or none.
+// Without the last line, as when this process is killed, git applies nothing.
+func transaction(updates []RefUpdate) string { return "start\n" + instructions(updates) + "commit\n" }
+
+// readCommitted reads git's answer to a transaction. Git ends if the transaction fails.
+func readCommitted(answers *bufio.Reader) error {
+	const committed = "start: ok\ncommit: ok\n"
+	answer := make([]byte, len(committed))
+	if _, err := io.ReadFull(answers, answer); err != nil {
+		return err
+	}
+	if string(answer) != committed {
+		return fmt.Errorf("git update-ref has answered %q", answer)
+	}
+	return nil
 }
 
 // instructions returns updates in the language of "git update-ref --stdin".

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sapwood/sapwood/internal/branch/checkout"
 	"github.com/sapwood/sapwood/internal/branch/stack"
 	"github.com/sapwood/sapwood/internal/command/push"
@@ -223,14 +225,10 @@ func (u *run) updateAll(ctx context.Context, chosen []repo.Worktree) []Result {
 	results := make([]Result, len(chosen))
 	done := make([]chan struct{}, len(chosen))
 	index := map[string]int{}
-	// Each worker has a batch of its own, whose gits serve one worktree after another.
-	batches := make(chan context.Context, runtime.NumCPU()+1)
-	for range cap(batches) {
-		batch, end := git.Batch(ctx)
-		defer end()
-		batches <- batch
-	}
-	var workers sync.WaitGroup
+	ctx, end := git.Batch(ctx)
+	defer end()
+	var workers errgroup.Group
+	workers.SetLimit(runtime.NumCPU() + 2) // some wait for a git, or for the pin's lock
 	for i, w := range chosen {
 		branch := u.HeldBranch(w)
 		parent, stacked := index[u.stack.Parent(branch)]
@@ -238,16 +236,14 @@ func (u *run) updateAll(ctx context.Context, chosen []repo.Worktree) []Result {
 		if branch != "" && u.On == "" {
 			index[branch] = i
 		}
-		batch := <-batches
-		workers.Go(func() {
-			defer func() { batches <- batch }()
+		workers.Go(func() error {
 			defer close(done[i])
 			one := &updater{run: u, stack: u.stack, w: w}
 			if stacked {
 				<-done[parent]
 				one.parent = &results[parent]
 			}
-			results[i] = one.update(lock.Apart(batch))
+			results[i] = one.update(lock.Apart(ctx))
 			u.mu.Lock()
 			defer u.mu.Unlock()
 			if w.Branch != "" && results[i].Result == Updated {
@@ -256,9 +252,10 @@ func (u *run) updateAll(ctx context.Context, chosen []repo.Worktree) []Result {
 			if u.Done != nil {
 				u.Done(results[i].Updated)
 			}
+			return nil
 		})
 	}
-	workers.Wait()
+	_ = workers.Wait() // each failure is in its result
 	return results
 }
 
