@@ -47,7 +47,9 @@ func (s *Stack) Arrivals(ctx context.Context, gitDir, branch string, known ...st
 		if tip == "" || isBirth {
 			continue
 		}
-		if !baseLog.has(tip) { // Lineage accounts for the base's commits
+		returns := log[i+1:].has(tip) // as after an undo; what the commit has came with an earlier move
+		isOfBase := baseLog.has(tip)  // Lineage accounts for the base's commits
+		if !returns && !isOfBase {
 			brought[i] = tip
 			tips = append(tips, tip)
 		}
