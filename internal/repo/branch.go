@@ -111,3 +111,11 @@ func (r *Repo) Branches(ctx context.Context, available bool) ([]Branch, error) {
 	}
 	return branches, nil
 }
+
+// TopOf returns where the worktree with one of the repository's git directories should be, or "".
+func (r *Repo) TopOf(gitDir string) string {
+	if gitDir == r.Loc.CommonDir {
+		return r.Loc.Main
+	}
+	return gitdir.RegisteredTop(gitDir)
+}

@@ -135,10 +135,7 @@ func (m *Move) holder(ctx context.Context) (c gitdir.Checkout, err error) {
 		}
 	}
 	for _, gitDir := range gitDirs {
-		top := gitdir.RegisteredTop(gitDir)
-		if gitDir == m.Repo.Loc.CommonDir {
-			top = m.Repo.Loc.Main
-		}
+		top := m.Repo.TopOf(gitDir)
 		found := gitdir.Checkout{Top: top, GitDir: gitDir, Commit: m.From}
 		if err := repo.CheckNoOperation(ctx, found, cmp.Or(branch, "HEAD")); err != nil {
 			return c, err

@@ -78,17 +78,19 @@ func Merge(ctx context.Context, r *repo.Repo, name string, opts Options) (*Step,
 
 // setting is what a merge gets from the plan that it is a step of.
 type setting struct {
-	find   func(context.Context) (repo.Worktree, error) // returns the worktree as it is now
-	spared func(branch string) bool                     // a child that is not to be moved onto the result
-	words  wordCache
+	find     func(context.Context) (repo.Worktree, error) // returns the worktree as it is now
+	spared   func(branch string) bool                     // a child that is not to be moved onto the result
+	words    wordCache
+	removals *remove.Batch
 }
 
 // alone returns the setting of a merge that is in no plan.
 func alone(r *repo.Repo, name string) setting {
 	return setting{
-		find:   func(ctx context.Context) (repo.Worktree, error) { return r.Find(ctx, name) },
-		spared: func(string) bool { return false },
-		words:  wordCache{},
+		find:     func(ctx context.Context) (repo.Worktree, error) { return r.Find(ctx, name) },
+		spared:   func(string) bool { return false },
+		words:    wordCache{},
+		removals: new(remove.Batch),
 	}
 }
 
@@ -99,7 +101,7 @@ func merge(ctx context.Context, r *repo.Repo, name string, opts PlanOptions, wit
 	if err != nil {
 		return nil, err
 	}
-	removed, err := remove.Resume(ctx, r, name)
+	removed, err := within.removals.Resume(ctx, r, name)
 	if err != nil {
 		return nil, err
 	}

@@ -379,9 +379,10 @@ func (p *planner) land(ctx context.Context, order []*candidate) []Step {
 	planned := func(branch string) bool {
 		return slices.ContainsFunc(order, func(c *candidate) bool { return c.w.Branch == branch })
 	}
+	removals := new(remove.Batch)
 	return p.walk(ctx, order, true, func(c *candidate) (*Result, error) {
 		find := func(ctx context.Context) (repo.Worktree, error) { return p.Again(ctx, c.w) }
-		return merge(ctx, p.Repo, c.w.Path, p.opts, setting{find: find, spared: planned, words: p.words})
+		return merge(ctx, p.Repo, c.w.Path, p.opts, setting{find: find, spared: planned, words: p.words, removals: removals})
 	})
 }
 

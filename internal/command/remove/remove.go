@@ -57,7 +57,7 @@ func (res *Result) setEntry(e *trash.Entry, user config.User, branchDeleted bool
 
 // Run removes the named worktree, or finishes its removal.
 func Run(ctx context.Context, r *repo.Repo, name string, opts Options) (result *Result, err error) {
-	resumed, err := opts.batch().resumeNamed(ctx, r, name)
+	resumed, err := opts.batch().Resume(ctx, r, name)
 	if err != nil {
 		return resumed, err
 	}

@@ -13,11 +13,7 @@ import (
 
 // Resume recovers a removal of the named worktree that was cut short, which git may no
 // longer list. It returns nil unless that finishes one.
-func Resume(ctx context.Context, r *repo.Repo, name string) (*Result, error) {
-	return new(Batch).resumeNamed(ctx, r, name)
-}
-
-func (b *Batch) resumeNamed(ctx context.Context, r *repo.Repo, name string) (*Result, error) {
+func (b *Batch) Resume(ctx context.Context, r *repo.Repo, name string) (*Result, error) {
 	finished, err := b.resume(ctx, r, func(s *Step) bool {
 		path := string(s.Path)
 		if name == "" || name == "." {

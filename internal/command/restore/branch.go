@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -15,13 +16,13 @@ import (
 // worktree from having it.
 func (s *step) regainBranch(ctx context.Context, g git.Git, e *trash.Entry) (obstacle string, err error) {
 	branch := string(e.Branch)
-	all, err := s.repo.List(ctx)
+	holders, err := s.repo.Holders(ctx, branch)
 	if err != nil {
 		return "", err
 	}
-	for _, w := range all {
-		if gitdir.SameBranch(s.repo.Loc.CommonDir, w.Branch, branch) && !pathid.Same(w.Path, string(e.Path)) {
-			return fmt.Sprintf("is checked out at %q", w.Path), nil
+	for _, gitDir := range holders {
+		if !pathid.Same(gitDir, e.Registration()) {
+			return fmt.Sprintf("is checked out at %q", cmp.Or(s.repo.TopOf(gitDir), gitDir)), nil
 		}
 	}
 	alias, err := gitdir.Alias(ctx, s.repo.Loc.CommonDir, branch, nil)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/sapwood/sapwood/internal/git"
-	"github.com/sapwood/sapwood/internal/git/gitdir"
 	"github.com/sapwood/sapwood/internal/history/checkpoint"
 	"github.com/sapwood/sapwood/internal/outcome/refusal"
 	"github.com/sapwood/sapwood/internal/repo"
@@ -93,18 +92,11 @@ func hasRef(refs []git.RefUpdate, name string) bool {
 func (u *planner) otherHolder(ctx context.Context, branch, top string) (string, error) {
 	holders, err := u.Holders(ctx, branch)
 	for _, gitDir := range holders {
-		if other := topOf(u.Repo, gitDir); !pathid.Same(other, top) {
+		if other := u.Repo.TopOf(gitDir); !pathid.Same(other, top) {
 			return cmp.Or(other, gitDir), err
 		}
 	}
 	return "", err
-}
-
-func topOf(r *repo.Repo, gitDir string) string {
-	if gitDir == r.Loc.CommonDir {
-		return r.Loc.Main
-	}
-	return gitdir.RegisteredTop(gitDir)
 }
 
 // checkSubmodules applies a rewindCheck to the branch of each submodule that the worktree at top

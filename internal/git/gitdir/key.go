@@ -108,10 +108,14 @@ func WithKey(commonDir, key string) (top, gitDir string) {
 		top, _ = Main(context.Background(), commonDir, core)
 		return top, commonDir
 	}
-	all, _ := Registrations(commonDir)
-	for _, reg := range all {
-		if reg.Top != "" && Key(reg.GitDir) == key {
-			return pathid.Physical(reg.Top), reg.GitDir
+	all, _ := Linked(commonDir)
+	for _, gitDir := range all {
+		mayHaveKey := pathid.Exists(State(gitDir, keyDir, key)) // which is far quicker to tell
+		if !mayHaveKey || Key(gitDir) != key {
+			continue
+		}
+		if top := RegisteredTop(gitDir); top != "" {
+			return pathid.Physical(top), gitDir
 		}
 	}
 	return "", ""
