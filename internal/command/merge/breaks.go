@@ -36,7 +36,7 @@ func (s *subject) refuseBreaks(into string, found []api.Break) error {
 
 // findBreaks returns the breaks between a worktree's commits and what their target, which is at
 // onto, has gained since the worktree started.
-func (s *subject) findBreaks(ctx context.Context, g git.Git, words wordCache, result *Result, onto string) ([]api.Break, error) {
+func (s *subject) findBreaks(ctx context.Context, g git.Git, known breaks.Summaries, result *Result, onto string) ([]api.Break, error) {
 	start, err := s.startBeforeUpdates(ctx, g, result)
 	if err != nil {
 		return nil, err
@@ -50,16 +50,13 @@ func (s *subject) findBreaks(ctx context.Context, g git.Git, words wordCache, re
 	if err != nil {
 		return nil, err
 	}
-	if words.rulesOutBreaks(ctx, g, changes[0], slices.Concat(changes[1], changes[2])) {
-		return nil, nil
-	}
 	own := breaks.WorkOf(s.w.Commit, changes[0])
 	gained := breaks.WorkOf(onto, changes[1])
 	byTarget := &breaks.Query{Remover: gained, User: own}
 	// The target may have its use from one of the worktree's commits, which a later one takes back.
 	byWorktree := &breaks.Query{Remover: own, User: gained, KeptIn: []string{result.Commit}}
 	earlierByTarget, earlierByWorktree := breaks.AfterUpdate(own, breaks.WorkOf(onto, changes[2]), start, result.Commit)
-	if err := search(ctx, g, []*breaks.Query{byTarget, byWorktree, earlierByTarget, earlierByWorktree}); err != nil {
+	if err := search(ctx, g, known, []*breaks.Query{byTarget, byWorktree, earlierByTarget, earlierByWorktree}); err != nil {
 		return nil, err
 	}
 	var found []api.Break
@@ -97,8 +94,8 @@ func readWorks(ctx context.Context, g git.Git, spans []git.CommitPair) ([]*break
 }
 
 // search is breaks.Find. Code that a partial clone cannot fetch has no known break.
-func search(ctx context.Context, g git.Git, queries []*breaks.Query) error {
-	err := breaks.Find(ctx, g.ObjectDB(), queries)
+func search(ctx context.Context, g git.Git, known breaks.Summaries, queries []*breaks.Query) error {
+	err := breaks.Find(ctx, g.ObjectDB(), known, queries)
 	if git.ExitCode(err) != 0 {
 		return ctx.Err()
 	}
@@ -115,7 +112,7 @@ func (m *merger) approveBreaks(ctx context.Context, base string) error {
 	if hooked {
 		return nil
 	}
-	found, err := m.findBreaks(ctx, m.Git, m.words, &m.result, base)
+	found, err := m.findBreaks(ctx, m.Git, m.summaries, &m.result, base)
 	if err != nil {
 		return err
 	}
@@ -135,7 +132,7 @@ func (t *trial) approveBreaks(ctx context.Context, c *candidate, result *Result,
 	if t.runsHooks {
 		return nil
 	}
-	found, err := c.findBreaks(ctx, t.Git, t.words, result, onto)
+	found, err := c.findBreaks(ctx, t.Git, t.summaries, result, onto)
 	if err != nil {
 		return err
 	}
@@ -184,7 +181,7 @@ func (p *planner) breaking(ctx context.Context, alone map[*candidate]*Result, pa
 			}
 		}
 	}
-	if err := search(ctx, p.Git, queries); err != nil {
+	if err := search(ctx, p.Git, p.summaries, queries); err != nil {
 		return nil, err
 	}
 	for i, q := range queries {

@@ -138,7 +138,7 @@ func (f *forecast) step(ctx context.Context, c *candidate) (*Result, error) {
 
 // weighBreaks refuses a step with a break, unless there is a yes or the hooks have passed on its result.
 func (f *forecast) weighBreaks(ctx context.Context, c *candidate, result *Result, onto string) error {
-	found, err := c.findBreaks(ctx, f.Git, f.words, result, onto)
+	found, err := c.findBreaks(ctx, f.Git, f.summaries, result, onto)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/sapwood/sapwood/internal/branch/stack"
 	"github.com/sapwood/sapwood/internal/command/remove"
 	"github.com/sapwood/sapwood/internal/command/update"
+	"github.com/sapwood/sapwood/internal/compare/breaks"
 	"github.com/sapwood/sapwood/internal/git"
 	"github.com/sapwood/sapwood/internal/git/gitdir"
 	"github.com/sapwood/sapwood/internal/history/trash"
@@ -78,19 +79,19 @@ func Merge(ctx context.Context, r *repo.Repo, name string, opts Options) (*Step,
 
 // setting is what a merge gets from the plan that it is a step of.
 type setting struct {
-	find     func(context.Context) (repo.Worktree, error) // returns the worktree as it is now
-	spared   func(branch string) bool                     // a child that is not to be moved onto the result
-	words    wordCache
-	removals *remove.Batch
+	find      func(context.Context) (repo.Worktree, error) // returns the worktree as it is now
+	spared    func(branch string) bool                     // a child that is not to be moved onto the result
+	summaries breaks.Summaries
+	removals  *remove.Batch
 }
 
 // alone returns the setting of a merge that is in no plan.
 func alone(r *repo.Repo, name string) setting {
 	return setting{
-		find:     func(ctx context.Context) (repo.Worktree, error) { return r.Find(ctx, name) },
-		spared:   func(string) bool { return false },
-		words:    wordCache{},
-		removals: new(remove.Batch),
+		find:      func(ctx context.Context) (repo.Worktree, error) { return r.Find(ctx, name) },
+		spared:    func(string) bool { return false },
+		summaries: breaks.Summaries{},
+		removals:  new(remove.Batch),
 	}
 }
 

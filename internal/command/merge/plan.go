@@ -15,6 +15,7 @@ import (
 	"github.com/sapwood/sapwood/internal/branch/replay"
 	"github.com/sapwood/sapwood/internal/branch/stack"
 	"github.com/sapwood/sapwood/internal/command/remove"
+	"github.com/sapwood/sapwood/internal/compare/breaks"
 	"github.com/sapwood/sapwood/internal/git"
 	"github.com/sapwood/sapwood/internal/git/gitdir"
 	"github.com/sapwood/sapwood/internal/history/trash"
@@ -63,7 +64,7 @@ type planner struct {
 	stack      *stack.Stack
 	candidates []*candidate // parents first
 	session    *replay.Session
-	words      wordCache
+	summaries  breaks.Summaries // each step is compared with all that has landed before it
 }
 
 // planSeveral merges worktrees in the order that lands the most. The error is about the
@@ -84,7 +85,7 @@ func planSeveral(ctx context.Context, r *repo.Repo, names []string, opts PlanOpt
 	// One batch serves all steps, so that what has landed is read only once.
 	ctx, end := git.Batch(ctx)
 	defer end()
-	p := &planner{Repo: r, opts: opts, session: replay.New(r, r.Loc.CommonDir), words: wordCache{}}
+	p := &planner{Repo: r, opts: opts, session: replay.New(r, r.Loc.CommonDir), summaries: breaks.Summaries{}}
 	defer p.session.Close()
 	p.session.Draft = true
 	steps, err = p.choose(ctx, names)
@@ -382,7 +383,7 @@ func (p *planner) land(ctx context.Context, order []*candidate) []Step {
 	removals := new(remove.Batch)
 	return p.walk(ctx, order, true, func(c *candidate) (*Result, error) {
 		find := func(ctx context.Context) (repo.Worktree, error) { return p.Again(ctx, c.w) }
-		return merge(ctx, p.Repo, c.w.Path, p.opts, setting{find: find, spared: planned, words: p.words, removals: removals})
+		return merge(ctx, p.Repo, c.w.Path, p.opts, setting{find: find, spared: planned, summaries: p.summaries, removals: removals})
 	})
 }
 

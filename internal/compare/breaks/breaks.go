@@ -8,7 +8,7 @@
 // Each step reads more, and runs only for what the one before has left:
 //
 //  1. Each changed file is read once, for the definitions that it lost and the words of
-//     the lines that it gained.
+//     the lines that it gained (summary.go).
 //  2. A file that gained a word which names a lost definition is read for real uses.
 //  3. For what is used, the remover's code is searched: the name must be gone from all of it.
 package breaks
@@ -23,7 +23,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sapwood/sapwood/internal/compare/syntax"
 	"github.com/sapwood/sapwood/internal/git"
 	"github.com/sapwood/sapwood/worktree/api"
 )
@@ -48,8 +47,9 @@ type Work struct {
 	unread   []change // source files that are too large, or are not text
 
 	lost    []definition
-	deleted []string            // files
-	gained  map[string][]change // by the words of their added lines
+	deleted []string // files
+	gains   []gain
+	byWord  map[string][]change // see gained
 }
 
 // WorkOf returns the work that led to a commit.
@@ -100,7 +100,7 @@ func (q *Query) mayHideBreaks() bool {
 	mayHaveLost := slices.ContainsFunc(q.Remover.unread, func(c change) bool { return c.Old != "" })
 	mayHaveGained := slices.ContainsFunc(q.User.unread, func(c change) bool { return c.New != "" })
 	hasLost := len(q.Remover.lost)+len(q.Remover.deleted) > 0
-	hasGained := len(q.User.gained) > 0
+	hasGained := len(q.User.gains) > 0
 	return mayHaveLost && (hasGained || mayHaveGained) || hasLost && mayHaveGained
 }
 
@@ -118,9 +118,14 @@ type suspect struct {
 	module module     // the import; for a name, the one that it is taken from, or zero
 }
 
-// Find fills in the breaks of each query.
-func Find(ctx context.Context, store Store, queries []*Query) error {
-	if err := summarise(ctx, store, queries); err != nil {
+// Find fills in the breaks of each query. It adds to known what it has read.
+func Find(ctx context.Context, store Store, known Summaries, queries []*Query) error {
+	works := map[*Work]bool{}
+	for _, q := range queries {
+		works[q.Remover] = true
+		works[q.User] = true
+	}
+	if err := summarise(ctx, store, known, slices.Collect(maps.Keys(works))); err != nil {
 		return err
 	}
 	suspects, err := findUses(ctx, store, queries)
@@ -159,74 +164,17 @@ func Find(ctx context.Context, store Store, queries []*Query) error {
 	return nil
 }
 
-// summarise is step 1.
-func summarise(ctx context.Context, store Store, queries []*Query) error {
-	type summary struct {
-		lost  []definition
-		words map[string]bool
-	}
-	works := map[*Work]bool{}
-	summaries := map[change]*summary{}
-	for _, q := range queries {
-		works[q.Remover] = true
-		works[q.User] = true
-	}
-	for w := range works {
-		w.changes = slices.DeleteFunc(slices.Clone(w.changes), func(c change) bool {
-			if c.New == "" {
-				w.deleted = append(w.deleted, c.Path) // code may import what is no code
-			}
-			return syntax.Of(c.Path) == nil
-		})
-		w.tooLarge = len(w.changes) > MaxFiles
-		if w.tooLarge {
-			w.changes = nil
-			w.deleted = nil
-		}
-		for _, c := range w.changes {
-			summaries[c] = &summary{}
-		}
-	}
-	err := readChanges(ctx, store, slices.Collect(maps.Keys(summaries)), func(c change, before, after string) {
-		s := summaries[c]
-		lang := syntax.Of(c.Path)
-		removed, added := differingLines(before, after)
-		if len(removed) > 0 {
-			s.lost = lostDefinitions(c.Path, lang.Blank(before), lang.Blank(after))
-		}
-		s.words = map[string]bool{}
-		for _, line := range added {
-			for _, word := range syntax.Words(line.text) {
-				s.words[word] = true
-			}
-		}
-	})
-	for w := range works {
-		w.gained = map[string][]change{}
-		for _, c := range w.changes {
-			if summaries[c].words == nil && syntax.IsSource(c.Path) {
-				w.unread = append(w.unread, c)
-			}
-			w.lost = append(w.lost, summaries[c].lost...)
-			for word := range summaries[c].words {
-				w.gained[word] = append(w.gained[word], c)
-			}
-		}
-	}
-	return err
-}
-
 // findUses is step 2.
 func findUses(ctx context.Context, store Store, queries []*Query) (suspects []suspect, err error) {
 	files := map[change]*additions{}
 	for _, q := range queries {
 		for _, d := range q.Remover.lost {
-			for _, c := range q.User.gained[d.name] {
+			for _, c := range q.User.gained()[d.name] {
 				files[c] = &additions{}
 			}
 		}
 		for _, file := range q.Remover.deleted {
-			for _, c := range q.User.gained[importWord(file)] {
+			for _, c := range q.User.gained()[importWord(file)] {
 				files[c] = &additions{}
 			}
 		}
@@ -236,7 +184,7 @@ func findUses(ctx context.Context, store Store, queries []*Query) (suspects []su
 	})
 	for _, q := range queries {
 		for _, d := range q.Remover.lost {
-			users := q.User.gained[d.name]
+			users := q.User.gained()[d.name]
 			if slices.ContainsFunc(users, func(c change) bool { return files[c].defined[d.name] }) {
 				continue
 			}
@@ -247,7 +195,7 @@ func findUses(ctx context.Context, store Store, queries []*Query) (suspects []su
 			}
 		}
 		for _, file := range q.Remover.deleted {
-			for _, c := range q.User.gained[importWord(file)] {
+			for _, c := range q.User.gained()[importWord(file)] {
 				modules := files[c].modules
 				if i := slices.IndexFunc(modules, func(mod module) bool { return mod.names(file) }); i >= 0 {
 					suspects = append(suspects, suspect{Break: Break{file, c.Path, modules[i].line, file}, query: q, module: modules[i]})

@@ -57,7 +57,7 @@ func find(t gittest.T, base, remover, user files) string {
 		return w
 	}
 	m := &Query{Remover: work("remover", remover), User: work("user", user)}
-	gittest.Check(t, Find(context.Background(), store, []*Query{m}))
+	gittest.Check(t, Find(context.Background(), store, nil, []*Query{m}))
 	var found []string
 	for _, b := range m.Breaks {
 		found = append(found, fmt.Sprintf("%s %s:%d", b.Name, b.Path, b.Line))

@@ -41,7 +41,7 @@ func replay(t *testing.T, gitDir string) (merges, warned int) {
 		}
 		a, b := WorkOf(ids[1], changes[0]), WorkOf(ids[2], changes[1])
 		queries := []*Query{{Remover: a, User: b}, {Remover: b, User: a}}
-		if err := Find(t.Context(), box, queries); err != nil {
+		if err := Find(t.Context(), box, nil, queries); err != nil {
 			t.Logf("merge %.10s: %v", ids[0], err)
 			continue
 		}

@@ -25,11 +25,7 @@ func (w Words) MayBreak(user Words) bool {
 
 // ReadWords returns the words of each work.
 func ReadWords(ctx context.Context, store Store, works []*Work) ([]Words, error) {
-	queries := make([]*Query, len(works))
-	for i, w := range works {
-		queries[i] = &Query{Remover: w, User: w}
-	}
-	if err := summarise(ctx, store, queries); err != nil {
+	if err := summarise(ctx, store, nil, works); err != nil {
 		return nil, err
 	}
 	all := make([]Words, len(works))
@@ -42,7 +38,7 @@ func ReadWords(ctx context.Context, store Store, works []*Work) ([]Words, error)
 			lost = append(lost, importWord(file))
 		}
 		slices.Sort(lost)
-		all[i] = Words{Lost: slices.Compact(lost), Gained: slices.Sorted(maps.Keys(w.gained)), Incomplete: w.tooLarge || len(w.unread) > 0}
+		all[i] = Words{Lost: slices.Compact(lost), Gained: slices.Sorted(maps.Keys(w.gained())), Incomplete: w.tooLarge || len(w.unread) > 0}
 	}
 	return all, nil
 }

@@ -18,11 +18,9 @@ type breakSearch struct {
 // findBreaks fills in the pairs' Breaks.
 func (c *Comparison) findBreaks(ctx context.Context) error {
 	works := map[git.Span]*breaks.Work{}
-	halves := map[*breaks.Work]half{}
 	work := func(h half) *breaks.Work {
 		if works[h.span] == nil {
 			works[h.span] = breaks.WorkOf(h.span.To, h.treeChanges())
-			halves[works[h.span]] = h
 		}
 		return works[h.span]
 	}
@@ -49,15 +47,12 @@ func (c *Comparison) findBreaks(ctx context.Context) error {
 			breakSearch{&breaks.Query{Remover: a, User: b}, p, p.sideA, p.sideB},
 			breakSearch{&breaks.Query{Remover: b, User: a}, p, p.sideB, p.sideA})
 	}
-	if c.words != nil {
-		searches = c.words.ruleOut(ctx, c.box, searches, halves)
-	}
 	searches = slices.Concat(afterUpdates, searches)
 	queries := make([]*breaks.Query, len(searches))
 	for i, s := range searches {
 		queries[i] = s.Query
 	}
-	err = breaks.Find(ctx, c.box, queries)
+	err = breaks.Find(ctx, c.box, c.last.Summaries, queries)
 	unfetched := git.ExitCode(err) != 0 // git itself fails where a partial clone cannot fetch
 	if err != nil && !unfetched {
 		return err
@@ -100,7 +95,7 @@ func (c *Comparison) searchesAfterUpdates(ctx context.Context, work func(half) *
 	for _, p := range updated {
 		spans = append(spans, absorbed(p.upper()))
 	}
-	log, err := readChanges(ctx, c.box, spans)
+	log, err := c.readChanges(ctx, spans)
 	if err != nil {
 		return nil, err
 	}

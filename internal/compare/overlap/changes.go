@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,7 +26,7 @@ type changes struct {
 // changeLog holds the changes of many spans. One that it lacks has none.
 type changeLog map[git.Span]changes
 
-func readChanges(ctx context.Context, box *git.Sandbox, wanted []git.Span) (changeLog, error) {
+func (c *Comparison) readChanges(ctx context.Context, wanted []git.Span) (changeLog, error) {
 	log := changeLog{}
 	var spans []git.Span
 	for _, span := range wanted {
@@ -34,30 +35,58 @@ func readChanges(ctx context.Context, box *git.Sandbox, wanted []git.Span) (chan
 			spans = append(spans, span)
 		}
 	}
-	var workers errgroup.Group
-	for part := range shares(spans) {
-		workers.Go(func() error {
-			all, err := box.Differences(ctx, part)
-			for i, differences := range all {
-				log[part[i]].add(differences)
-			}
-			return err
-		})
-	}
-	if err := workers.Wait(); git.ExitCode(err) == 0 {
+	together, err := c.differences(ctx, spans)
+	if git.ExitCode(err) == 0 {
+		for span, differences := range together {
+			log[span].add(differences)
+		}
 		return log, err
 	}
 	// Git gives up at the first tree that a partial clone lacks. Find out who needs one.
 	for _, span := range spans {
-		c := changes{files: map[string]git.Difference{}, dirs: map[string]bool{}}
-		if all, err := box.Differences(ctx, []git.Span{span}); err != nil {
-			c.err = fmt.Errorf("read what changed since %.8s, which a partial clone may not have fetched: %w", span.From, err)
-		} else {
-			c.add(all[0])
+		alone, err := c.box.Differences(ctx, []git.Span{span})
+		if err != nil {
+			failed := log[span]
+			failed.err = fmt.Errorf("read what changed since %.8s, which a partial clone may not have fetched: %w", span.From, err)
+			log[span] = failed
+			continue
 		}
-		log[span] = c
+		log[span].add(alone[0])
 	}
 	return log, ctx.Err()
+}
+
+// differences returns what each span changes. Git is asked about those that the memory lacks.
+func (c *Comparison) differences(ctx context.Context, spans []git.Span) (map[git.Span][]git.Difference, error) {
+	found := map[git.Span][]git.Difference{}
+	var unknown []git.Span
+	for _, span := range spans {
+		if differences, isKnown := c.last.Spans[span]; isKnown {
+			found[span] = differences
+		} else {
+			unknown = append(unknown, span)
+		}
+	}
+	var mu sync.Mutex
+	var workers errgroup.Group
+	for part := range shares(unknown) {
+		workers.Go(func() error {
+			all, err := c.box.Differences(ctx, part)
+			mu.Lock()
+			defer mu.Unlock()
+			for i, differences := range all {
+				found[part[i]] = differences
+			}
+			return err
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	for span, differences := range found {
+		c.spans.Store(span, differences)
+	}
+	return found, nil
 }
 
 func (c changes) add(differences []git.Difference) {
@@ -84,8 +113,10 @@ func (c changes) differences() []git.Difference {
 }
 
 // treeChanges returns the changed files in order, in the form that a comparison of trees gives.
-func (c changes) treeChanges() (all []git.TreeChange) {
-	for _, d := range c.differences() {
+func (c changes) treeChanges() []git.TreeChange { return treeChanges(c.differences()) }
+
+func treeChanges(differences []git.Difference) (all []git.TreeChange) {
+	for _, d := range differences {
 		all = append(all, git.TreeChange{Path: d.Path, Old: d.Old, New: d.New})
 	}
 	return all

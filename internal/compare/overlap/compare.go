@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,7 +32,8 @@ type Comparison struct {
 	history  *history
 	log      changeLog
 	watcher  *watched.Answer
-	words    *wordCache // nil unless results are kept
+	last     memory   // zero unless results are kept
+	spans    sync.Map // what differences has returned, by span
 }
 
 // compare makes and settles the pairs. Unless only is empty, each pair has a worktree with one of
@@ -42,7 +44,15 @@ func compare(ctx context.Context, r *repo.Repo, worktrees []repo.Worktree, only 
 		return nil, err
 	}
 	defer c.box.Close()
-	if err := c.survey(ctx, reading{}); err != nil {
+	memo := watched.Memo{GitDir: r.Loc.CommonDir, Name: "overlap"}
+	if settings := c.watcher.SettingsStamp(); settings != "" {
+		memo.Key = fmt.Sprintln(settings, c.version, withBreaks)
+	}
+	var loading sync.WaitGroup
+	loading.Go(func() { c.last = loadMemory(memo) })
+	err = c.survey(ctx, reading{})
+	loading.Wait()
+	if err != nil {
 		return nil, err
 	}
 	chosen := func(s *Side) bool { return len(only) == 0 || slices.Contains(only, s.Top) }
@@ -54,10 +64,6 @@ func compare(ctx context.Context, r *repo.Repo, worktrees []repo.Worktree, only 
 	err = c.pairUnmerged(ctx, wanted)
 	if err != nil {
 		return c, err
-	}
-	memo := watched.Memo{GitDir: r.Loc.CommonDir, Name: "overlap"}
-	if settings := c.watcher.SettingsStamp(); settings != "" {
-		memo.Key = fmt.Sprintln(settings, c.version, withBreaks)
 	}
 	err = c.settleChanged(ctx, memo, len(only) > 0, func() error { return c.settleAll(ctx, r, withBreaks) })
 	return c, err
@@ -172,7 +178,7 @@ func (c *Comparison) pair(ctx context.Context, wanted func(a, b *Side) bool) err
 			}
 		}
 	}
-	log, err := readChanges(ctx, c.box, spans)
+	log, err := c.readChanges(ctx, spans)
 	if err != nil {
 		return err
 	}
@@ -204,7 +210,7 @@ var errShallow = errors.New("this shallow clone has no commit that the two have 
 // readMore adds the changes of more spans to the log.
 func (c *Comparison) readMore(ctx context.Context, spans []git.Span) error {
 	unread := slices.DeleteFunc(slices.Clone(spans), func(span git.Span) bool { return c.log[span].files != nil })
-	more, err := readChanges(ctx, c.box, unread)
+	more, err := c.readChanges(ctx, unread)
 	maps.Copy(c.log, more)
 	return err
 }

@@ -107,7 +107,7 @@ func (c *Comparison) hasCreated(ctx context.Context, side *Side, file string) (b
 	if err := c.findStarts(ctx); err != nil {
 		return false, err
 	}
-	log, err := readChanges(ctx, c.box, []git.Span{side.own()})
+	log, err := c.readChanges(ctx, []git.Span{side.own()})
 	if err != nil {
 		return false, err
 	}

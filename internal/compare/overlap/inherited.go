@@ -100,12 +100,12 @@ func (c *Comparison) flippedPaths(ctx context.Context, commits []string) (map[st
 	for i := 1; i < len(commits); i++ {
 		spans = append(spans, git.Span{From: commits[0], To: commits[i]})
 	}
-	all, err := c.box.Differences(ctx, spans)
+	all, err := c.differences(ctx, spans)
 	if err != nil {
 		return nil, err
 	}
 	flipped := map[string]map[string]bool{}
-	for i, differences := range all {
+	for span, differences := range all {
 		paths := map[string]bool{}
 		for _, d := range differences {
 			if d.Dir {
@@ -115,7 +115,7 @@ func (c *Comparison) flippedPaths(ctx context.Context, commits []string) (map[st
 				paths[d.Path] = true
 			}
 		}
-		flipped[spans[i].To] = paths
+		flipped[span.To] = paths
 	}
 	return flipped, nil
 }
@@ -127,7 +127,7 @@ func (c *Comparison) readInheritances(ctx context.Context, pairs []*Pair) (map[g
 		m := p.divergences[0]
 		spans = append(spans, m.inherited(m.a), m.inherited(m.b))
 	}
-	log, err := readChanges(ctx, c.box, spans)
+	log, err := c.readChanges(ctx, spans)
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/sapwood/sapwood/internal/compare/breaks"
 	"github.com/sapwood/sapwood/internal/git"
@@ -16,8 +14,39 @@ import (
 // memory is what the last comparison found. The same work always becomes the same commit, so a pair
 // of unchanged sides need not be settled again.
 type memory struct {
-	Pairs map[string]api.Pair     // by pairKeys
-	Words map[string]breaks.Words // by a digest of the changes
+	Pairs map[string]api.Pair // by pairKeys
+
+	// For the pairs of a side that has changed, these spare a second look at the other sides.
+	Spans     map[git.Span][]git.Difference
+	Summaries breaks.Summaries
+}
+
+// loadMemory returns the zero memory if the memo keeps nothing.
+func loadMemory(memo watched.Memo) (m memory) {
+	if memo.Key == "" {
+		return m
+	}
+	m.Summaries = breaks.Summaries{}
+	memo.Load(&m)
+	return m
+}
+
+// newMemory returns all that the next comparison can use. keys is the result of pairKeys.
+func (c *Comparison) newMemory(keys map[*Pair]string) memory {
+	m := memory{Pairs: map[string]api.Pair{}, Spans: map[git.Span][]git.Difference{}, Summaries: c.last.Summaries}
+	for _, p := range c.Pairs {
+		if p.Err == nil && !p.BreaksUnknown {
+			m.Pairs[keys[p]] = p.Pair
+		}
+	}
+	var works []*breaks.Work
+	for key, value := range c.spans.Range {
+		span := key.(git.Span)
+		m.Spans[span] = value.([]git.Difference)
+		works = append(works, breaks.WorkOf(span.To, treeChanges(m.Spans[span])))
+	}
+	m.Summaries.KeepOnly(works)
+	return m
 }
 
 // settleChanged does what settleAll does, but only for the pairs that the last comparison did not
@@ -26,14 +55,11 @@ func (c *Comparison) settleChanged(ctx context.Context, memo watched.Memo, parti
 	if memo.Key == "" {
 		return settleAll()
 	}
-	var last memory
-	memo.Load(&last)
 	all := c.Pairs
 	keys := c.pairKeys()
-	c.words = &wordCache{last: last.Words, used: map[string]breaks.Words{}}
 	c.Pairs = nil
 	for _, p := range all {
-		if found, isKnown := last.Pairs[keys[p]]; isKnown && p.Err == nil {
+		if found, isKnown := c.last.Pairs[keys[p]]; isKnown && p.Err == nil {
 			p.Pair = found
 		} else {
 			c.Pairs = append(c.Pairs, p)
@@ -51,16 +77,10 @@ func (c *Comparison) settleChanged(ctx context.Context, memo watched.Memo, parti
 	if settled == 0 || partial { // the memory of a whole comparison is worth more
 		return nil
 	}
-	now := memory{Pairs: map[string]api.Pair{}, Words: c.words.kept(c.Pairs)}
-	for _, p := range all {
-		if p.Err == nil && !p.BreaksUnknown {
-			now.Pairs[keys[p]] = p.Pair
-		}
-	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	memo.Store(now)
+	memo.Store(c.newMemory(keys))
 	return nil
 }
 
@@ -86,60 +106,3 @@ func (c *Comparison) pairKeys() map[*Pair]string {
 }
 
 func digest(facts []byte) string { return fmt.Sprintf("%.12x", sha256.Sum256(facts)) }
-
-// wordCache rules out breaks with unchanged work without reading that work again.
-type wordCache struct {
-	last, used map[string]breaks.Words
-}
-
-func (h half) wordsKey() string { return digest(fmt.Append(nil, h.treeChanges())) }
-
-// ruleOut returns the searches that could find something. halves has what each work was made from.
-func (w *wordCache) ruleOut(ctx context.Context, store breaks.Store, searches []breakSearch, halves map[*breaks.Work]half) []breakSearch {
-	keys := map[*breaks.Work]string{}
-	var unreadKeys []string
-	var unread []*breaks.Work
-	for work, h := range halves {
-		key := h.wordsKey()
-		keys[work] = key
-		if words, isKnown := w.last[key]; isKnown {
-			w.used[key] = words
-		} else if !slices.Contains(unreadKeys, key) {
-			unreadKeys = append(unreadKeys, key)
-			unread = append(unread, breaks.WorkOf(h.span.To, h.treeChanges()))
-		}
-	}
-	read, err := breaks.ReadWords(ctx, store, unread)
-	if err != nil { // the search reports it
-		return searches
-	}
-	for i, key := range unreadKeys {
-		w.used[key] = read[i]
-	}
-	return slices.DeleteFunc(searches, func(s breakSearch) bool {
-		remover := w.used[keys[s.Remover]]
-		user := w.used[keys[s.User]]
-		return !remover.Incomplete && !user.Incomplete && !remover.MayBreak(user)
-	})
-}
-
-// kept returns the words that are still about the work in some pairs.
-func (w *wordCache) kept(pairs []*Pair) map[string]breaks.Words {
-	kept := maps.Clone(w.used)
-	done := map[git.Span]bool{}
-	for _, p := range pairs {
-		for _, m := range p.asWorked {
-			for _, h := range []half{m.a, m.b} {
-				if done[h.span] {
-					continue
-				}
-				done[h.span] = true
-				key := h.wordsKey()
-				if words, isKnown := w.last[key]; isKnown {
-					kept[key] = words
-				}
-			}
-		}
-	}
-	return kept
-}

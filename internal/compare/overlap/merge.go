@@ -241,9 +241,11 @@ func readAttributes(ctx context.Context, box *git.Sandbox, pairs []*Pair) (map[s
 	return byCommit, err
 }
 
+// leastShare is how many commits or spans are worth a process.
+const leastShare = 8
+
 // shares splits work among the cores, in parts that are worth a process each.
 func shares[T any](work []T) iter.Seq[[]T] {
-	const least = 8
 	cores := runtime.GOMAXPROCS(0)
-	return slices.Chunk(work, max(least, (len(work)+cores-1)/cores))
+	return slices.Chunk(work, max(leastShare, (len(work)+cores-1)/cores))
 }

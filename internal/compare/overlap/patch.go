@@ -207,7 +207,7 @@ func (c *Comparison) onlyStaged(ctx context.Context, side *Side) ([]string, erro
 		return nil, nil
 	}
 	uncommitted := git.Span{From: side.head, To: side.commit}
-	log, err := readChanges(ctx, c.box, []git.Span{uncommitted})
+	log, err := c.readChanges(ctx, []git.Span{uncommitted})
 	if err != nil {
 		return nil, err
 	}

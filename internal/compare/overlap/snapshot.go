@@ -27,27 +27,43 @@ type reading struct {
 	clean      map[string]bool // the tops of those that need no reading
 }
 
+// lastFew is how many sides snapshot does not wait for before it commits the others. With a watcher,
+// the last are those that have changed, and need a "git status".
+const lastFew = 2
+
 // snapshot gives each side its commit.
 func (c *Comparison) snapshot(ctx context.Context, sides []*Side, how reading) error {
 	drafts := make([]*git.Draft, len(sides))
-	var workers errgroup.Group
-	workers.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for i, side := range sides {
-		if side.Top != "" && !how.clean[side.Top] {
-			workers.Go(func() error {
-				drafts[i] = side.draftPatiently(ctx, c, how)
-				return ctx.Err()
-			})
+	var committing errgroup.Group
+	var ready []*git.Draft
+	commitReady := func() {
+		for part := range shares(ready) {
+			committing.Go(func() error { return c.box.Commit(ctx, part) })
+		}
+		ready = nil
+	}
+	var withStandIns []*git.Draft
+	finished := c.draftAll(ctx, sides, how, drafts)
+	for left := len(sides); left > 0; left-- {
+		if left == lastFew && len(ready) >= leastShare {
+			commitReady()
+		}
+		i := <-finished
+		switch {
+		case drafts[i] == nil:
+		case len(sides[i].standIns) > 0:
+			withStandIns = append(withStandIns, drafts[i])
+		default:
+			ready = append(ready, drafts[i])
 		}
 	}
-	if err := workers.Wait(); err != nil {
+	tellStandInsApart(sides, drafts)
+	ready = append(ready, withStandIns...)
+	commitReady()
+	together := committing.Wait()
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	tellStandInsApart(sides, drafts)
-	for part := range shares(slices.DeleteFunc(slices.Clone(drafts), func(d *git.Draft) bool { return d == nil })) {
-		workers.Go(func() error { return c.box.Commit(ctx, part) })
-	}
-	together := workers.Wait()
 	for i, side := range sides {
 		if d := drafts[i]; d != nil && together != nil { // find out whose fault it was
 			side.Err = c.box.Commit(ctx, drafts[i:i+1])
@@ -59,6 +75,28 @@ func (c *Comparison) snapshot(ctx context.Context, sides []*Side, how reading) e
 		}
 	}
 	return ctx.Err()
+}
+
+// draftAll fills in drafts, which has an entry for each side. It returns at once, and sends the index
+// of each side when that is done.
+func (c *Comparison) draftAll(ctx context.Context, sides []*Side, how reading, drafts []*git.Draft) <-chan int {
+	finished := make(chan int, len(sides))
+	next := make(chan int, len(sides))
+	for i := range sides {
+		next <- i
+	}
+	close(next)
+	for range 2 * runtime.GOMAXPROCS(0) {
+		go func() {
+			for i := range next {
+				if side := sides[i]; side.Top != "" && !how.clean[side.Top] && ctx.Err() == nil {
+					drafts[i] = side.draftPatiently(ctx, c, how)
+				}
+				finished <- i
+			}
+		}()
+	}
+	return finished
 }
 
 // draftPatiently is draft for a worktree that someone is writing in. Git gives

@@ -26,7 +26,7 @@ type ownWork struct {
 func (c *Comparison) ownWork(ctx context.Context, top, gitDir string, span git.Span) (ownWork, error) {
 	own, known := c.log[span]
 	if !known {
-		log, err := readChanges(ctx, c.box, []git.Span{span})
+		log, err := c.readChanges(ctx, []git.Span{span})
 		if err != nil {
 			return ownWork{}, err
 		}

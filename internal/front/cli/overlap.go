@@ -44,6 +44,8 @@ The exit code is 3 if there is a conflict.`,
 }
 
 func runOverlap(ctx context.Context, a *program, names []string, lines bool) error {
+	release := raiseHeapFloor()
+	defer release()
 	repo, err := a.open(ctx)
 	if err != nil {
 		return err
