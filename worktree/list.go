@@ -45,12 +45,7 @@ type ListOptions struct {
 
 // List returns the repository's worktrees, the original one first.
 func (r *Repo) List(ctx context.Context, opts ListOptions) ([]Worktree, error) {
-	wantsStatus := opts.Status || opts.Activity
-	list := r.r.List
-	if !wantsStatus {
-		list = r.r.Glance
-	}
-	found, err := list(ctx)
+	found, err := r.r.Glance(ctx)
 	if err != nil {
 		return nil, err
 	}
