@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -79,6 +80,37 @@ func (v View) Pending(ctx context.Context, pathspecs ...string) (pending Pending
 	// between would then be neither in Head nor in Files.
 	pending.Head, err = v.git.Resolve(ctx, "HEAD")
 	return pending, err
+}
+
+// PendingAgain is Pending for a caller who knows that only some paths have changed since an earlier
+// answer: neither another file, nor the index, nor HEAD.
+func (v View) PendingAgain(ctx context.Context, earlier Pending, changed []string) (Pending, error) {
+	var pathspecs []string
+	size := 0
+	for _, path := range changed {
+		pathspecs = append(pathspecs, ":(literal)"+path)
+		size += len(pathspecs[len(pathspecs)-1])
+	}
+	if len(changed) == 0 || size > maxArgBytes {
+		return v.Pending(ctx)
+	}
+	now, err := v.Pending(ctx, pathspecs...)
+	if err != nil {
+		return Pending{}, err
+	}
+	if now.Head != earlier.Head { // a commit has been made just now
+		return v.Pending(ctx)
+	}
+	wasAsked := func(path string) bool {
+		return slices.ContainsFunc(changed, func(asked string) bool { return strings.HasPrefix(path+"/", asked+"/") })
+	}
+	otherFiles := slices.DeleteFunc(slices.Clone(earlier.Files), func(f PendingFile) bool { return wasAsked(f.Path) })
+	now.Files = append(now.Files, otherFiles...)
+	now.Restaged = append(now.Restaged, slices.DeleteFunc(slices.Clone(earlier.Restaged), wasAsked)...)
+	now.Nested = append(now.Nested, slices.DeleteFunc(slices.Clone(earlier.Nested), wasAsked)...)
+	slices.SortStableFunc(now.Files, func(a, b PendingFile) int { return strings.Compare(a.Path, b.Path) })
+	slices.Sort(now.Restaged)
+	return now, nil
 }
 
 // Tree returns the tree that the index would hold without the deleted paths, and

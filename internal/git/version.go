@@ -41,6 +41,11 @@ func CheckVersion(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return v.Check()
+}
+
+// Check fails if v is too old for sapwood.
+func (v Version) Check() error {
 	if !v.AtLeast(2, 36) {
 		return fmt.Errorf("git %s is too old; %w", v, ErrTooOld)
 	}

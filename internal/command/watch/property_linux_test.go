@@ -204,3 +204,37 @@ func TestAskingGivesWhatLookingDoes(t *testing.T) {
 	}
 	t.Logf("asking has spared %d runs of git status", spared)
 }
+
+func TestOverlapLooksOnlyAtTheFilesThatHaveChanged(t *testing.T) {
+	gittest.Slow(t)
+	t.Parallel()
+	w := newWorld(t)
+	top := w.tops[2]
+	gittest.Write(t, w.tops[1], files{"src/a.go": "package a\n", "new": "theirs\n"})
+	gittest.Write(t, top, files{"src/use.go": "package a\n\nfunc Use() { Shared() }\n"})
+	original := gittest.Read(t, top, "src/a.go")
+	changes := []struct{ file, content string }{
+		{"src/a.go", "package other\n"}, {"new", "ours\n"}, {"src/a.go", original}, {"src/deep/b.go", ""}, {"src/use.go", ""}, {"*", "no pattern\n"},
+	}
+	for _, c := range changes {
+		// A stamp is refused while git's files are new, and a busy machine may keep the watcher from answering.
+		until(t, "only "+c.file+" is looked at", func() bool {
+			w.catchUp()
+			w.answers()
+			gittest.Write(t, top, files{c.file: c.content})
+			if c.content == "" {
+				gittest.Check(t, os.Remove(filepath.Join(top, c.file)))
+			}
+			var narrowed atomic.Bool
+			ctx := trace.With(t.Context(), func(e trace.Event) {
+				if slices.Contains(e.Words, ":(literal)"+c.file) {
+					narrowed.Store(true)
+				}
+			})
+			_, err := overlap.Run(ctx, w.r, api.OverlapOptions{Breaks: true})
+			gittest.Check(t, err)
+			w.compare()
+			return narrowed.Load()
+		})
+	}
+}

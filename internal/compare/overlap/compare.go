@@ -92,7 +92,10 @@ func begin(ctx context.Context, r *repo.Repo, worktrees []repo.Worktree, apart b
 	var g errgroup.Group
 	g.Go(func() (err error) {
 		c.version, err = git.InstalledVersion(ctx)
-		return err
+		if err != nil {
+			return err
+		}
+		return c.version.Check()
 	})
 	g.Go(func() error {
 		c.watcher = watched.Ask(ctx, r.Loc.CommonDir, tops...)

@@ -11,10 +11,11 @@ import (
 	"github.com/sapwood/sapwood/internal/repo/watched"
 )
 
-// recalledView is a view that asks git nothing again about a worktree that has not changed.
+// recalledView is a view that asks git again only about the files of a worktree that have changed.
 type recalledView struct {
 	git.View
 	memo   watched.Memo
+	state  watched.State
 	known  viewAnswers
 	learnt bool
 }
@@ -23,12 +24,17 @@ type recalledView struct {
 type viewAnswers struct {
 	HasPending bool
 	Pending    git.Pending
+	Count      uint64          // of the state that Pending is about
 	Converts   map[string]bool // by a digest of the paths
 }
 
+// maxConverts bounds the answers that are kept while the set of uncommitted files keeps changing.
+const maxConverts = 32
+
 func (c *Comparison) recall(ctx context.Context, w gitdir.Checkout) *recalledView {
 	v := &recalledView{View: c.box.View(w.Top, w.GitDir), known: viewAnswers{Converts: map[string]bool{}}}
-	v.memo = watched.Memo{GitDir: w.GitDir, Name: "pending", Key: c.watcher.Stamp(ctx, w)}
+	v.state = c.watcher.State(ctx, w)
+	v.memo = watched.Memo{GitDir: w.GitDir, Name: "pending", Key: v.state.Rules}
 	v.memo.Load(&v.known)
 	return v
 }
@@ -41,13 +47,14 @@ func (v *recalledView) pending(ctx context.Context, how reading) (git.Pending, e
 	case how.file != "" && v.memo.Key == "": // all of it is worth reading only if it can be kept
 		return v.Pending(ctx, ":(literal)"+how.file)
 	}
-	if !v.known.HasPending {
-		all, err := v.Pending(ctx)
+	if !v.known.HasPending || v.known.Count != v.state.Count {
+		all, err := v.catchUp(ctx)
 		if err != nil {
 			return all, err
 		}
 		v.known.HasPending = true
 		v.known.Pending = all
+		v.known.Count = v.state.Count
 		v.learnt = true
 	}
 	pending := v.known.Pending
@@ -55,6 +62,17 @@ func (v *recalledView) pending(ctx context.Context, how reading) (git.Pending, e
 		return how.file != "" && !strings.HasPrefix(f.Path+"/", how.file+"/")
 	})
 	return pending, nil
+}
+
+// catchUp returns all uncommitted work. If the watcher names the files that have changed since the
+// known answer, git looks only at those.
+func (v *recalledView) catchUp(ctx context.Context) (git.Pending, error) {
+	changed, areKnown := v.state.ChangedSince(v.known.Count)
+	hasNested := len(v.known.Pending.Nested) > 0 // of which git tells only as a whole
+	if !v.known.HasPending || !areKnown || hasNested {
+		return v.Pending(ctx)
+	}
+	return v.PendingAgain(ctx, v.known.Pending, changed)
 }
 
 // Converts is [git.View.Converts].
@@ -66,6 +84,9 @@ func (v *recalledView) Converts(ctx context.Context, paths []string) (bool, erro
 	converts, err := v.View.Converts(ctx, paths)
 	if err != nil {
 		return converts, err
+	}
+	if len(v.known.Converts) >= maxConverts {
+		clear(v.known.Converts)
 	}
 	v.known.Converts[key] = converts
 	v.learnt = true

@@ -13,7 +13,7 @@ import (
 
 // Run compares every two of a repository's worktrees, and each with its base and the default branch.
 func Run(ctx context.Context, r *repo.Repo, opts api.OverlapOptions) (*api.Overlap, error) {
-	all, err := r.List(ctx)
+	all, err := r.Glance(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Collisions(ctx context.Context, r *repo.Repo, path, content string) ([]api.
 	if !filepath.IsLocal(path) {
 		return nil, fmt.Errorf("%q is not a path within a worktree", path)
 	}
-	all, err := r.List(ctx)
+	all, err := r.Glance(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -22,49 +22,88 @@ import (
 // stamp that is the same, in any process, means that looking again would find the same. It is ""
 // if that cannot be told.
 func (a *Answer) Stamp(ctx context.Context, c gitdir.Checkout) string {
-	stamp, _ := a.stamp(ctx, c) // whatever the reason, the caller looks for itself
-	return stamp
+	state := a.State(ctx, c)
+	if state.Rules == "" {
+		return ""
+	}
+	return fmt.Sprint(state.Rules, "-", state.Count)
 }
 
-func (a *Answer) stamp(ctx context.Context, c gitdir.Checkout) (string, error) {
+// State is a stamp in its two parts, for a caller that can look at single files.
+type State struct {
+	// Rules stands for all but the changes to single files: the directories, the ignore rules and
+	// attributes, the index, HEAD and git's settings. It is "" if that cannot be told.
+	Rules string
+	Count uint64 // of the last change to a file that git does not ignore
+
+	changes     []Change // to those files, after forgotten
+	forgotten   uint64
+	ignoresCase bool
+}
+
+// State returns the parts of [Answer.Stamp].
+func (a *Answer) State(ctx context.Context, c gitdir.Checkout) State {
+	state, _ := a.state(ctx, c) // whatever the reason, the caller looks for itself
+	return state
+}
+
+// ChangedSince returns the files that have changed since an earlier state, which had the same Rules and
+// the given Count. known is false if the files cannot be named as git names them.
+func (s State) ChangedSince(count uint64) (files []string, known bool) {
+	if count == s.Count {
+		return nil, true
+	}
+	if count < s.forgotten || count > s.Count || s.ignoresCase {
+		return nil, false
+	}
+	for _, change := range s.changes {
+		if change.Count > count {
+			files = append(files, string(change.Path))
+		}
+	}
+	return files, true
+}
+
+func (a *Answer) state(ctx context.Context, c gitdir.Checkout) (State, error) {
 	report := a.Report(c.Top)
 	if report.Mark.Record == "" {
-		return "", errUnwatched
+		return State{}, errUnwatched
 	}
 	shared := a.settings()
 	if shared == nil {
-		return "", errUnfollowed
+		return State{}, errUnfollowed
 	}
 	settings, err := shared.of(ctx, c.GitDir)
 	if err != nil {
-		return "", err
+		return State{}, err
 	}
 	files, err := gitFiles(c, settings)
 	if err != nil {
-		return "", err
+		return State{}, err
 	}
 	stats, err := statsOf(files)
 	if err != nil {
-		return "", err
+		return State{}, err
 	}
 	rules := scratch.Key(fmt.Sprintln(report.Mark.Record, report.Reshaped, settings.digest, guard.Untrusted(c.GitDir), stats))
 	verdicts, err := judge(ctx, c, report, rules)
 	if err != nil {
-		return "", err
+		return State{}, err
 	}
 	for _, dir := range report.Unwatched {
 		if !verdicts.hides(c.Top, string(dir)) {
-			return "", errUnwatched
+			return State{}, errUnwatched
 		}
 	}
-	last := report.Forgotten
+	state := State{Rules: rules, Count: report.Forgotten, forgotten: report.Forgotten, ignoresCase: settings.ignoresCase}
 	for _, change := range report.Changes {
 		// Where case is ignored, an event may spell a tracked file's name in another way than the index.
 		if verdicts[string(change.Path)] != ignored || settings.ignoresCase {
-			last = change.Count
+			state.changes = append(state.changes, change)
+			state.Count = change.Count
 		}
 	}
-	return fmt.Sprint(rules, "-", last), nil
+	return state, nil
 }
 
 // SettingsStamp is Stamp for a result that depends on no worktree: it stands for all that decides how
