@@ -94,8 +94,6 @@ func (w *finishedWork) mergeAndUndo() (merge, undo time.Duration) {
 }
 
 func benchPlan(b *bench) {
-	const maxRounds = 3 // each takes minutes
-	rounds := min(b.rounds, maxRounds)
 	few := b.finishedWork(20)
 	many := b.finishedWork(200)
 	time.Sleep(time.Second) // git rereads files that are as new as its index
@@ -116,11 +114,13 @@ func benchPlan(b *bench) {
 			gittest.Git(b, top, "reset", "--quiet", "--hard")
 		}
 	}
-	t := b.race("planning the merge of 200 worktrees", rounds,
+	t := b.race("planning the merge of 200 worktrees", b.rounds,
 		contender{name: "git rebase --autostash in 100, in turn", plain: true, before: edit, run: loop, after: takeBackEdits},
 		contender{name: "sapwood merge --all --dry-run", before: many.advance, run: func() { many.mergeAll("would_merge", "--dry-run") }})
 	b.atLeast("the plan against the loop", ratio(t[0], t[1]), 2, "x")
 
+	const maxRounds = 3 // each takes minutes
+	rounds := min(b.rounds, maxRounds)
 	var merges, undos [2][]time.Duration
 	for range rounds {
 		for i, w := range []*finishedWork{few, many} {
