@@ -149,7 +149,7 @@ func (c *copier) copyFiles(ctx context.Context) error {
 		}
 		select {
 		case <-hiring.Done():
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(200 * time.Millisecond):
 		}
 	}
 	if err := group.Wait(); err != nil {

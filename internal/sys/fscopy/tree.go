@@ -15,7 +15,7 @@ type Tree struct {
 	Skipped []Skip // by the last Scan and since
 	Cloned  bool   // the files share their blocks with the source
 	// Allot says how many of the workers that the machine has use for go to this tree's Copy, which
-	// waits while that is none. A large Copy asks ten times a second. With nil, it has them all.
+	// waits while that is none. A large Copy asks five times a second. With nil, it has them all.
 	Allot func(workers int) int
 
 	databases   bool     // as in the last Scan's options
