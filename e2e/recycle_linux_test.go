@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/tidwall/sjson"
 
 	"github.com/sapwood/sapwood/internal/command/remove"
 	"github.com/sapwood/sapwood/internal/copy/draft"
@@ -68,4 +71,33 @@ func TestThePoolGivesUpNoMoreThanTheDiskNeeds(t *testing.T) {
 	repotest.Same(t, "spares, with room", spares(), 2)
 	defer leaveFree(t, disk, 200<<10)()
 	repotest.Same(t, "spares, when dropping one frees enough", spares(), 1)
+}
+
+func TestSparesExpireWithNoWorktreeAndNoCommand(t *testing.T) {
+	w := newWatched(t)
+	gittest.Git(t, w.repo, "worktree", "remove", w.top)
+	gittest.Commit(t, w.repo, files{".gitignore": "node_modules/\n", ".worktreeinclude": "node_modules/\n"})
+	gittest.Write(t, w.repo, files{"node_modules/p/i.js": "1\n"})
+	for _, name := range []string{"a", "b", "c"} {
+		w.run("new", name)
+	}
+	w.run("rm", "a", "b", "c")
+	records := func() []string {
+		found, _ := filepath.Glob(filepath.Join(w.repo, ".git/sapwood/spares/*/spare.json"))
+		return found
+	}
+	jobs := func(job string) int { return len(gittest.Background(w.repo + "/.git\x00__background\x00" + job)) }
+	w.run("__background", "tidy") // which waits for the one that rm has started
+	awaitTrue(t, "three spares, and one job in the watcher's place", func() bool {
+		return len(records()) == 3 && jobs("watch") == 0 && jobs("expire") == 1
+	})
+
+	for _, record := range records() {
+		aged, err := sjson.Set(gittest.Read(t, record), "data.recycled", time.Now().Add(-25*time.Hour))
+		gittest.Check(t, err)
+		replacement := filepath.Join(w.settings, "aged")
+		gittest.Check(t, os.WriteFile(replacement, []byte(aged), 0o600))
+		gittest.Check(t, os.Rename(replacement, record))
+	}
+	awaitTrue(t, "one spare, and no job", func() bool { return len(records()) == 1 && jobs("expire") == 0 })
 }

@@ -28,10 +28,11 @@ func Wanted(r *repo.Repo) bool {
 	if status, running := Running(r); running {
 		return status.isOutdated()
 	}
-	return hasLinked(r)
+	return HasLinked(r)
 }
 
-func hasLinked(r *repo.Repo) bool {
+// HasLinked reports whether a repository has a linked worktree whose files are there.
+func HasLinked(r *repo.Repo) bool {
 	return slices.ContainsFunc(r.Checkouts(), func(w gitdir.Checkout) bool { return w.GitDir != r.Loc.CommonDir })
 }
 
@@ -40,7 +41,7 @@ func hasLinked(r *repo.Repo) bool {
 // setting is turned off, or when a later build takes over. tidy is [Options.Tidy], and is also
 // to drop the recycled spares that are overdue.
 func Auto(ctx context.Context, r *repo.Repo, tidy func(context.Context)) error {
-	for gitdir.Valid(r.Loc.CommonDir) && r.User.Autosave && hasLinked(r) {
+	for gitdir.Valid(r.Loc.CommonDir) && r.User.Autosave && HasLinked(r) {
 		held, err := takeLock(ctx, r)
 		if errors.Is(err, lock.ErrHeld) {
 			return nil

@@ -104,6 +104,15 @@ func Overdue(commonDir string) bool {
 	})
 }
 
+// HasSurplus reports whether a repository has recycled spares that last only for a day.
+func HasSurplus(commonDir string) bool {
+	areas, _ := scratch.All(commonDir)
+	return slices.ContainsFunc(areas, func(area scratch.Area) bool {
+		current, old := recycledIn(area)
+		return len(current)+len(old) > 1
+	})
+}
+
 // recycledIn returns an area's recycled spares, from the newest: those that may stay, and those that
 // have waited too long. It passes over whatever a later release has stored.
 func recycledIn(area scratch.Area) (current, old []spareRecord) {

@@ -24,7 +24,7 @@ type Repo struct {
 	*worktree.Repo
 	core   *repo.Repo // for what the library does not offer: the watcher, and the jobs
 	warn   func(error)
-	job    bool        // it is a process in the background
+	job    string      // that this process does in the background; empty for a command
 	untidy atomic.Bool // something has gone to the trash
 }
 
@@ -39,12 +39,14 @@ func Open(ctx context.Context, dir string, warn func(error)) (*Repo, error) {
 }
 
 // Close starts freeing the space of what has gone to the trash, of old checkpoints, or of a
-// recycled spare that should no longer be kept. It also starts the watcher if one is wanted.
+// recycled spare that should no longer be kept. It also starts the watcher if one is wanted, or
+// else the job that waits for spares to expire.
 func (r *Repo) Close() {
 	r.StartWatcher()
+	r.startExpiry()
 	r.tidyIf(checkpoint.TidyIsDue(r.Location().CommonDir))
 	untidy := r.untidy.Swap(false)
-	if untidy || !r.job && draft.Overdue(r.Location().CommonDir) {
+	if untidy || !r.isJob() && draft.Overdue(r.Location().CommonDir) {
 		r.start(tidyJob, r.Location().CommonDir)
 	}
 }

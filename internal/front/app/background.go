@@ -17,6 +17,7 @@ const (
 	tidyJob   = "tidy"
 	refillJob = "refill"
 	saveJob   = "save"
+	expireJob = "expire"
 	watchJob  = proc.WatchJob
 )
 
@@ -28,15 +29,20 @@ func (r *Repo) start(job, dir string) {
 	}
 }
 
+// isJob reports whether this is a process in the background.
+func (r *Repo) isJob() bool { return r.job != "" }
+
 // RunJob does a job in this process.
 func (r *Repo) RunJob(ctx context.Context, job string) error {
-	r.job = true
+	r.job = job
 	switch job {
 	case tidyJob:
 		return r.Tidy(ctx)
 	case saveJob:
 		_, err := r.Save(ctx, "", worktree.SaveOptions{Command: "agent", Finished: true, Others: true})
 		return err
+	case expireJob:
+		return r.runExpiry(ctx)
 	case watchJob:
 		return r.runWatcher(ctx)
 	}

@@ -20,14 +20,14 @@ func (r *Repo) SaveLater() { r.start(saveJob, r.Location().Worktree) }
 // no change from then on.
 // Close starts it too, so only a command that runs for long has to call this.
 func (r *Repo) StartWatcher() {
-	if r.job || !watch.Wanted(r.core) {
+	if r.isJob() || !watch.Wanted(r.core) {
 		return
 	}
 	program := proc.ThisProgram()
 	if program.Path == "" { // a server has outlived its executable
 		return
 	}
-	ended, err := proc.StartWatcher(program.Path, r.Location().CommonDir)
+	ended, err := proc.StartLasting(program.Path, r.Location().CommonDir, watchJob)
 	if err != nil {
 		r.warn(fmt.Errorf("start the watcher: %w", err))
 		return
@@ -67,7 +67,7 @@ func (r *Repo) runWatcher(ctx context.Context) error {
 	if successor.Path == "" {
 		return nil
 	}
-	_, err = proc.StartWatcher(successor.Path, r.Location().CommonDir)
+	_, err = proc.StartLasting(successor.Path, r.Location().CommonDir, watchJob)
 	return err
 }
 

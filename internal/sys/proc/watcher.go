@@ -19,13 +19,13 @@ const (
 // PollVariable makes a watcher on Linux poll as it does elsewhere, if it is "true" or "1".
 const PollVariable = "SAPWOOD_POLL"
 
-// StartWatcher has a sapwood program watch the repository at commonDir, and does not wait for it.
-// The channel is closed when that process has ended.
+// StartLasting has a sapwood program do a job, such as [WatchJob], for the repository at commonDir, and
+// does not wait for it. The channel is closed when that process has ended.
 //
-// The watcher may run for weeks, so it gets its own session and none of this process's streams,
-// locks or working directory, and of the environment only what it needs.
-func StartWatcher(program, commonDir string) (<-chan struct{}, error) {
-	cmd := exec.Command(program, "-C", commonDir, BackgroundCommand, WatchJob)
+// The job may run for weeks, so it gets its own session and none of this process's streams,
+// locks or working directory, and of the environment only what a watcher needs.
+func StartLasting(program, commonDir, job string) (<-chan struct{}, error) {
+	cmd := exec.Command(program, "-C", commonDir, BackgroundCommand, job)
 	cmd.Dir = filepath.VolumeName(program) + string(filepath.Separator)
 	cmd.Env = watcherEnviron(os.Environ())
 	return startDetached(cmd)
