@@ -8,8 +8,9 @@ import (
 
 // unread is an instance of inotify whose events nobody reads.
 type unread struct {
-	fd   int
-	room int // how many more directories it may watch; editors and build tools need watches too
+	fd     int
+	mounts Mounts
+	room   int // how many more directories it may watch; editors and build tools need watches too
 }
 
 func openUnread() (*unread, error) {
@@ -17,7 +18,7 @@ func openUnread() (*unread, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &unread{fd: fd, room: userLimit() / 4}, nil
+	return &unread{fd: fd, mounts: ReadMounts(), room: userLimit() / 4}, nil
 }
 
 func (u *unread) add(dir string) error {
@@ -25,29 +26,13 @@ func (u *unread) add(dir string) error {
 		return ErrLimit
 	}
 	u.room--
-	if !onlyThisKernelWrites(dir) {
+	if _, isLocal := u.mounts.Under(dir); !isLocal {
 		return errors.ErrUnsupported
 	}
 	// A program that has written through a memory map shows when it lets go of the file.
 	const changes = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_MOVE_SELF
 	_, err := unix.InotifyAddWatch(u.fd, dir, changes|unix.IN_ONLYDIR|unix.IN_ONESHOT)
 	return err
-}
-
-// onlyThisKernelWrites reports whether a directory is on a file system that is known to be local.
-// On a network drive or a virtual machine's shared folder, others' changes cause no event.
-func onlyThisKernelWrites(dir string) bool {
-	const zfs, bcachefs = 0x2fc12fc1, 0xca451a4e
-	var st unix.Statfs_t
-	if err := unix.Statfs(dir, &st); err != nil {
-		return false
-	}
-	switch uint32(st.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs, bcachefs:
-		return true
-	}
-	return false
 }
 
 // any reports whether there is an event, or there is no telling.

@@ -11,7 +11,7 @@ func TestAlarmRingsForAWriteAndNotForARead(t *testing.T) {
 	if err := os.WriteFile(file, nil, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if !onlyThisKernelWrites(file) {
+	if _, isLocal := ReadMounts().Under(file); !isLocal {
 		t.Skip("needs a local file system")
 	}
 	var alarm Alarm
