@@ -11,8 +11,6 @@ import (
 type Words struct {
 	Lost   []string // the names that it removed, and the words by which its deleted files are imported
 	Gained []string // of the lines that it added
-	// Incomplete says that some of the work was not read, so a search of it may be incomplete too.
-	Incomplete bool `json:",omitempty"`
 }
 
 // MayBreak reports whether [Find] could find that this work breaks another.
@@ -38,7 +36,7 @@ func ReadWords(ctx context.Context, store Store, works []*Work) ([]Words, error)
 			lost = append(lost, importWord(file))
 		}
 		slices.Sort(lost)
-		all[i] = Words{Lost: slices.Compact(lost), Gained: slices.Sorted(maps.Keys(w.gained())), Incomplete: w.tooLarge || len(w.unread) > 0}
+		all[i] = Words{Lost: slices.Compact(lost), Gained: slices.Sorted(maps.Keys(w.gained()))}
 	}
 	return all, nil
 }

@@ -20,7 +20,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zlib"
-
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sapwood/sapwood/internal/git"
