@@ -10,6 +10,7 @@ import (
 
 	"github.com/sapwood/sapwood/internal/command/remove"
 	"github.com/sapwood/sapwood/internal/copy/draft"
+	"github.com/sapwood/sapwood/internal/sys/proc"
 	"github.com/sapwood/sapwood/internal/test/gittest"
 	"github.com/sapwood/sapwood/internal/test/repotest"
 )
@@ -91,6 +92,14 @@ func TestSparesExpireWithNoWorktreeAndNoCommand(t *testing.T) {
 	awaitTrue(t, "three spares, and one job in the watcher's place", func() bool {
 		return len(records()) == 3 && jobs("watch") == 0 && jobs("expire") == 1
 	})
+	users, err := proc.Using(w.repo)
+	gittest.Check(t, err)
+	expiring := gittest.Background(w.repo + "/.git\x00__background\x00expire")
+	for _, user := range users[0] {
+		if command, isTheJob := expiring[user.PID]; isTheJob {
+			t.Errorf("%q counts as using the checkout", command)
+		}
+	}
 
 	for _, record := range records() {
 		aged, err := sjson.Set(gittest.Read(t, record), "data.recycled", time.Now().Add(-25*time.Hour))

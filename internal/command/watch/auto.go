@@ -28,11 +28,10 @@ func Wanted(r *repo.Repo) bool {
 	if status, running := Running(r); running {
 		return status.isOutdated()
 	}
-	return HasLinked(r)
+	return hasLinked(r)
 }
 
-// HasLinked reports whether a repository has a linked worktree whose files are there.
-func HasLinked(r *repo.Repo) bool {
+func hasLinked(r *repo.Repo) bool {
 	return slices.ContainsFunc(r.Checkouts(), func(w gitdir.Checkout) bool { return w.GitDir != r.Loc.CommonDir })
 }
 
@@ -41,7 +40,7 @@ func HasLinked(r *repo.Repo) bool {
 // setting is turned off, or when a later build takes over. tidy is [Options.Tidy], and is also
 // to drop the recycled spares that are overdue.
 func Auto(ctx context.Context, r *repo.Repo, tidy func(context.Context)) error {
-	for gitdir.Valid(r.Loc.CommonDir) && r.User.Autosave && HasLinked(r) {
+	for gitdir.Valid(r.Loc.CommonDir) && r.User.Autosave && hasLinked(r) {
 		held, err := takeLock(ctx, r)
 		if errors.Is(err, lock.ErrHeld) {
 			return nil
@@ -68,8 +67,7 @@ func Auto(ctx context.Context, r *repo.Repo, tidy func(context.Context)) error {
 		}
 		// A command that has just made a worktree, or found the setting on again, may have seen
 		// the lock still held. So the loop looks once more.
-		a.readSettings()
-		r = a.repo
+		r = withPresentSettings(a.repo)
 	}
 	return nil
 }
@@ -126,20 +124,20 @@ func (a *auto) close() {
 }
 
 func (a *auto) isWanted() bool {
-	a.readSettings()
+	a.repo = withPresentSettings(a.repo)
 	a.publish()
 	return a.linked > 0 && a.repo.User.Autosave && isInPlace(a.held)
 }
 
-// readSettings rereads the user's settings. While they have a mistake, the last good ones hold.
-func (a *auto) readSettings() {
-	user, err := config.LoadUser(a.repo.Loc.Main, a.repo.Loc.CommonDir, a.repo.Home())
+// withPresentSettings rereads the user's settings. While they have a mistake, the last good ones hold.
+func withPresentSettings(r *repo.Repo) *repo.Repo {
+	user, err := config.LoadUser(r.Loc.Main, r.Loc.CommonDir, r.Home())
 	if err != nil {
-		return
+		return r
 	}
-	changed := *a.repo // a save may be reading the original
+	changed := *r // a save may be reading the original
 	changed.User = user
-	a.repo = &changed
+	return &changed
 }
 
 // publish writes the status into the lock's note, if it has changed.

@@ -96,12 +96,22 @@ func DropRecycled(ctx context.Context, r *repo.Repo) error {
 
 // Overdue reports whether a repository has a recycled spare that [Recycle] would drop, because
 // it has waited too long or the disk is nearly full.
-func Overdue(commonDir string) bool {
+func Overdue(commonDir string) bool { return len(OverdueSpares(commonDir)) > 0 }
+
+// OverdueSpares returns the directories of those spares. On a nearly full disk it names all that
+// [Recycle] may have to drop.
+func OverdueSpares(commonDir string) (dirs []string) {
 	areas, _ := scratch.All(commonDir)
-	return slices.ContainsFunc(areas, func(area scratch.Area) bool {
-		current, old := recycledIn(area)
-		return len(old) > 0 || len(current) > 0 && area.NearlyFull(0)
-	})
+	for _, area := range areas {
+		current, overdue := recycledIn(area)
+		if len(current) > 0 && area.NearlyFull(0) {
+			overdue = append(overdue, current...)
+		}
+		for _, s := range overdue {
+			dirs = append(dirs, s.dir)
+		}
+	}
+	return dirs
 }
 
 // HasSurplus reports whether a repository has recycled spares that last only for a day.

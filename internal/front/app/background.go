@@ -17,7 +17,7 @@ const (
 	tidyJob   = "tidy"
 	refillJob = "refill"
 	saveJob   = "save"
-	expireJob = "expire"
+	expireJob = proc.ExpireJob
 	watchJob  = proc.WatchJob
 )
 

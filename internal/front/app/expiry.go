@@ -2,34 +2,15 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
 	"github.com/sapwood/sapwood/internal/command/watch"
-	"github.com/sapwood/sapwood/internal/copy/draft"
-	"github.com/sapwood/sapwood/internal/sys/access"
-	"github.com/sapwood/sapwood/internal/sys/lock"
 	"github.com/sapwood/sapwood/internal/sys/proc"
 )
 
-// The watcher has overdue spares dropped, but it ends with the last linked worktree, which is when
-// there are the most spares. The job "expire" then waits in its place, until just one spare is left.
-
-// expiryCheck is the time between two looks of that job. It ends as promptly as the watcher does.
-const expiryCheck = 2 * time.Second
-
-func (r *Repo) expiryLock() string { return access.Personal(r.core.State("expiry.lock")) }
-
-// needsExpiry reports whether spares will become overdue with no watcher to notice. A user who has
-// turned the watcher off gets no other lasting process either.
-func (r *Repo) needsExpiry() bool {
-	return r.core.User.Autosave && draft.HasSurplus(r.Location().CommonDir) && !watch.HasLinked(r.core)
-}
-
-// startExpiry starts the job if it is needed, and not running.
+// startExpiry starts the job that has surplus spares dropped in the watcher's place, if one is wanted.
 func (r *Repo) startExpiry() {
-	if r.job == expireJob || !r.needsExpiry() || lock.Held(r.expiryLock()) {
+	if r.job == expireJob || !watch.ExpiryWanted(r.core) {
 		return
 	}
 	program := proc.ThisProgram()
@@ -41,30 +22,7 @@ func (r *Repo) startExpiry() {
 	}
 }
 
-// runExpiry is the job's process.
+// runExpiry is that job's process.
 func (r *Repo) runExpiry(ctx context.Context) error {
-	held, err := lock.Try(r.expiryLock())
-	if errors.Is(err, lock.ErrHeld) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer held.Release()
-	commonDir := r.Location().CommonDir
-	for r.needsExpiry() {
-		if draft.Overdue(commonDir) {
-			r.tidyApart(ctx)
-			if draft.Overdue(commonDir) { // the next command tries again
-				return nil
-			}
-			continue
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(expiryCheck):
-		}
-	}
-	return nil
+	return r.whileInstalled(ctx, func(ctx context.Context) error { return watch.Expire(ctx, r.core, r.tidyApart) })
 }

@@ -46,11 +46,16 @@ func (r *Repo) StartWatcher() {
 	watch.Published(ctx, r.core)
 }
 
-// runWatcher is the watcher's process. After an upgrade it starts the new program in its place,
-// and it ends if sapwood has been uninstalled.
+// runWatcher is the watcher's process.
 func (r *Repo) runWatcher(ctx context.Context) error {
 	runtime.GOMAXPROCS(1) // the other cores are for the user's builds
 	debug.SetGCPercent(50)
+	return r.whileInstalled(ctx, func(ctx context.Context) error { return watch.Auto(ctx, r.core, r.tidyApart) })
+}
+
+// whileInstalled does the work of this process's lasting job. After an upgrade it starts the new
+// program in its place, and it ends if sapwood has been uninstalled.
+func (r *Repo) whileInstalled(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	upgrades := make(chan proc.Program, 1)
@@ -58,7 +63,7 @@ func (r *Repo) runWatcher(ctx context.Context) error {
 		upgrades <- awaitUpgrade(ctx, proc.ThisProgram())
 		cancel()
 	}()
-	err := watch.Auto(ctx, r.core, r.tidyApart)
+	err := work(ctx)
 	cancel()
 	successor := <-upgrades
 	if err != nil {
@@ -67,7 +72,7 @@ func (r *Repo) runWatcher(ctx context.Context) error {
 	if successor.Path == "" {
 		return nil
 	}
-	_, err = proc.StartLasting(successor.Path, r.Location().CommonDir, watchJob)
+	_, err = proc.StartLasting(successor.Path, r.Location().CommonDir, r.job)
 	return err
 }
 

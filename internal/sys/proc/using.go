@@ -33,7 +33,7 @@ type entry struct {
 
 // Using returns, for each directory, the other processes whose working
 // directory, program, open or mapped files are inside it, by ascending PID. It sees only
-// the processes that the user may inspect, and leaves out sapwood's watchers and their children,
+// the processes that the user may inspect, and leaves out sapwood's lasting jobs and their children,
 // and its supervisors.
 // If the system does not tell, the error is an [UnsureError].
 //
@@ -95,7 +95,7 @@ func (s snapshot) users(dirs []string, innermost bool) [][]Process {
 				used[i] = true
 			}
 		}
-		if len(used) > 0 && (serves(pid, s.all, isWatcher) || isSupervisor(pid)) {
+		if len(used) > 0 && (serves(pid, s.all, isLastingJob) || isSupervisor(pid)) {
 			continue
 		}
 		for i := range used {

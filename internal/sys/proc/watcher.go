@@ -10,10 +10,13 @@ import (
 	"strings"
 )
 
-// A watcher's command line ends with these two words.
+// BackgroundCommand and the name of a job are the last two words of that job's command line.
+const BackgroundCommand = "__background"
+
+// The jobs that last.
 const (
-	BackgroundCommand = "__background"
-	WatchJob          = "watch"
+	WatchJob  = "watch"
+	ExpireJob = "expire"
 )
 
 // PollVariable makes a watcher on Linux poll as it does elsewhere, if it is "true" or "1".
@@ -78,6 +81,13 @@ func backgroundJob(pid int) string {
 }
 
 func isWatcher(pid int) bool { return backgroundJob(pid) == WatchJob }
+
+// isLastingJob reports whether a process is a watcher, or waits in a watcher's place. Its lock lies in
+// the git directory, but it is not at work in the checkout around that.
+func isLastingJob(pid int) bool {
+	job := backgroundJob(pid)
+	return job == WatchJob || job == ExpireJob
+}
 
 // SupervisorCommand is the first argument of the sapwood that runs a background command of the user's.
 const SupervisorCommand = "__supervise"
