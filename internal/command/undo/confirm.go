@@ -21,8 +21,12 @@ func (req *request) confirm(ctx context.Context, e *Entry) error {
 		return req.refuseNewWork(ctx)
 	}
 	var commits []string
+	named := map[string]bool{} // a commit may leave several branches
 	for _, c := range req.planner.commits {
-		commits = append(commits, fmt.Sprintf("%.8s (%s)", c.ID, c.Subject))
+		if !named[c.ID] {
+			named[c.ID] = true
+			commits = append(commits, fmt.Sprintf("%.8s (%s)", c.ID, c.Subject))
+		}
 	}
 	reasons := strings.Join(req.doubts.reasons, "; ")
 	if len(commits) > 0 {
