@@ -92,7 +92,7 @@ func hasRef(refs []git.RefUpdate, name string) bool {
 func (u *planner) otherHolder(ctx context.Context, branch, top string) (string, error) {
 	holders, err := u.Holders(ctx, branch)
 	for _, gitDir := range holders {
-		if other := u.Repo.TopOf(gitDir); !pathid.Same(other, top) {
+		if other := u.TopOf(gitDir); !pathid.Same(other, top) {
 			return cmp.Or(other, gitDir), err
 		}
 	}

@@ -225,7 +225,7 @@ func (rc rewindCheck) buildsOn(ctx context.Context, back op.Rewind, ref git.Ref,
 		if err != nil {
 			return false, err
 		}
-		isOutsidePlan := func(gitDir string) bool { return !rc.Changes(rc.Repo.TopOf(gitDir)) }
+		isOutsidePlan := func(gitDir string) bool { return !rc.Changes(rc.TopOf(gitDir)) }
 		if !slices.ContainsFunc(holders, isOutsidePlan) {
 			return false, nil
 		}

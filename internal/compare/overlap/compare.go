@@ -32,8 +32,8 @@ type Comparison struct {
 	history  *history
 	log      changeLog
 	watcher  *watched.Answer
-	last     memory   // zero unless results are kept
-	spans    sync.Map // what differences has returned, by span
+	last     memory    // zero unless results are kept
+	spans    *sync.Map // what differences has returned, by span
 }
 
 // compare makes and settles the pairs. Unless only is empty, each pair has a worktree with one of
@@ -84,7 +84,7 @@ func (c *Comparison) settleAll(ctx context.Context, r *repo.Repo, withBreaks boo
 
 // begin makes the sides and a sandbox, which the caller closes.
 func begin(ctx context.Context, r *repo.Repo, worktrees []repo.Worktree, apart bool) (c *Comparison, err error) {
-	c = &Comparison{shallow: pathid.Exists(filepath.Join(r.Loc.CommonDir, "shallow"))}
+	c = &Comparison{spans: new(sync.Map), shallow: pathid.Exists(filepath.Join(r.Loc.CommonDir, "shallow"))}
 	tops := make([]string, len(worktrees))
 	for i, w := range worktrees {
 		tops[i] = w.Path
