@@ -2,7 +2,10 @@ package watch
 
 import (
 	"context"
+	"fmt"
+	"hash/maphash"
 	"maps"
+	"os"
 	"path/filepath"
 
 	"github.com/sapwood/sapwood/internal/git"
@@ -29,9 +32,26 @@ func (s stats) refresh() (changed bool) {
 type gitMarks struct {
 	// dirs are the git directories of the worktree and its submodules. Git changes a file there by
 	// renaming a lock file, so the directory changes too.
-	dirs   stats
-	branch string // full name; empty if HEAD is detached
-	commit string
+	dirs    stats
+	entries uint64 // what digestEntries gave when the last save began
+	branch  string // full name; empty if HEAD is detached
+	commit  string
+}
+
+// digestEntries stands for the entries of the git directories, apart from lock files and sapwood's own.
+func (m *gitMarks) digestEntries() (digest uint64) {
+	for dir := range m.dirs {
+		entries, _ := os.ReadDir(dir) // a directory that has gone has none
+		for _, entry := range entries {
+			if entry.Name() == "sapwood" || filepath.Ext(entry.Name()) == ".lock" {
+				continue
+			}
+			file := filepath.Join(dir, entry.Name())
+			st, _ := fscopy.Lstat(file)
+			digest += maphash.String(seed, fmt.Sprint(file, st))
+		}
+	}
+	return digest
 }
 
 // follow takes the marks from a save. A new git directory counts as changed at the next refresh.

@@ -70,6 +70,7 @@ func (w *watcher) beginSave(ctx context.Context, t *worktree) {
 	if gitChanged && t.outline != nil {
 		t.active = time.Now()
 	}
+	t.git.entries = t.git.digestEntries()
 	t.saving = true
 	t.changed = false
 	t.coverage.inSave = t.coverage.doubts

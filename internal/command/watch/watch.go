@@ -176,7 +176,7 @@ func (w *watcher) tick(ctx context.Context) {
 			continue
 		}
 		if gitChanged := t.git.dirs.refresh(); gitChanged {
-			t.work()
+			t.noteGit()
 		}
 		if t.isSettled() && t.isWorthAnotherSave() {
 			t.change()

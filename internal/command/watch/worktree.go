@@ -69,6 +69,16 @@ func (t *worktree) work() {
 	t.active = time.Now()
 }
 
+// noteGit notes that a git has run in the worktree, which is a sign of work. Prompts and editors run
+// "git status" all day, which locks the index and mostly leaves it as it is. That calls for no save if
+// events tell of the files.
+func (t *worktree) noteGit() {
+	t.active = time.Now()
+	if t.polled || t.git.digestEntries() != t.git.entries {
+		t.change()
+	}
+}
+
 // suspect notes that a directory may have been written to.
 func (t *worktree) suspect(dir string, now time.Time) {
 	t.suspects[dir] = true
