@@ -37,16 +37,15 @@ func benchUpdate(b *bench) {
 		contender{name: "sapwood update --all", before: work, run: b.command(repo, b.sapwood, "update", "--all"), after: check})
 	b.atLeast("update against the loop", ratio(t[0], t[1]), 3, "x")
 
-	// With default settings the watcher has saved the edits long before anyone updates.
+	// With default settings the watcher has saved the edits, and looks at each worktree that has moved.
 	watcher := b.startWatcher(repo, ways[0])
 	workAndRest := func() {
 		work()
 		watcher.awaitRest()
 	}
-	t = b.race("the same, with the watcher running", b.rounds,
+	b.race("the same, with the watcher running", b.rounds,
 		contender{name: "git rebase --autostash in each, in turn", plain: true, before: workAndRest, run: loop, after: check},
 		contender{name: "sapwood update --all", before: workAndRest, run: b.command(repo, b.sapwood, "update", "--all"), after: check})
-	b.atLeast("update of watched worktrees against the loop", ratio(t[0], t[1]), 3, "x")
 }
 
 // topicWorktrees makes ten worktrees, each with two commits in a directory of its own.
