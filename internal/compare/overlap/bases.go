@@ -2,6 +2,7 @@ package overlap
 
 import (
 	"context"
+	"fmt"
 	"math/big"
 	"slices"
 
@@ -27,8 +28,41 @@ type junction struct {
 	children []*big.Int // the same for each child
 }
 
+// ancestry is [git.Sandbox.Ancestry]. An edit gives a side another commit on the same parents, so git is
+// asked only about what lies below those commits, and only if the memory lacks the answer.
+func (c *Comparison) ancestry(ctx context.Context, tips []string) ([]git.Ancestor, error) {
+	var drafts []git.Ancestor
+	var below []string
+	for _, tip := range tips {
+		if parents := c.draftParents[tip]; len(parents) > 0 {
+			drafts = append(drafts, git.Ancestor{ID: tip, Parents: parents})
+			below = append(below, parents...)
+		} else {
+			below = append(below, tip)
+		}
+	}
+	below = slices.Compact(slices.Sorted(slices.Values(below)))
+	key := digest(fmt.Append(nil, below))
+	commits, isKnown := c.last.Histories[key]
+	if !isKnown {
+		var err error
+		commits, err = c.box.Ancestry(ctx, below)
+		if err != nil {
+			return nil, err
+		}
+	}
+	c.histories[key] = commits
+	listed := map[string]bool{}
+	for _, commit := range commits {
+		listed[commit.ID] = true
+	}
+	// An edit that is yet to be made stands on a side's commit, which another side may have too.
+	drafts = slices.DeleteFunc(drafts, func(draft git.Ancestor) bool { return listed[draft.ID] })
+	return append(drafts, commits...), nil
+}
+
 // readHistory reads the history of tips. Empty ones are left out.
-func readHistory(ctx context.Context, box *git.Sandbox, tips []string) (*history, error) {
+func (c *Comparison) readHistory(ctx context.Context, tips []string) (*history, error) {
 	h := &history{tips: map[string]int{}, reach: map[string]*big.Int{}, parents: map[string][]string{}}
 	var distinct []string
 	for _, tip := range tips {
@@ -40,7 +74,7 @@ func readHistory(ctx context.Context, box *git.Sandbox, tips []string) (*history
 	if len(distinct) < 2 {
 		return h, nil
 	}
-	commits, err := box.Ancestry(ctx, distinct)
+	commits, err := c.ancestry(ctx, distinct)
 	children := map[string][]*big.Int{}
 	for _, commit := range commits {
 		j := junction{commit.ID, new(big.Int), children[commit.ID]}

@@ -34,6 +34,9 @@ type Comparison struct {
 	watcher  *watched.Answer
 	last     memory    // zero unless results are kept
 	spans    *sync.Map // what differences has returned, by span
+
+	draftParents map[string][]string       // of the commits that hold uncommitted work
+	histories    map[string][]git.Ancestor // what ancestry has used, as in memory
 }
 
 // compare makes and settles the pairs. Unless only is empty, each pair has a worktree with one of
@@ -50,9 +53,12 @@ func compare(ctx context.Context, r *repo.Repo, worktrees []repo.Worktree, only 
 	}
 	var loading sync.WaitGroup
 	loading.Go(func() { c.last = loadMemory(memo) })
-	err = c.survey(ctx, reading{})
+	err = c.snapshot(ctx, c.Sides, reading{})
 	loading.Wait()
 	if err != nil {
+		return nil, err
+	}
+	if err := c.findStarts(ctx); err != nil {
 		return nil, err
 	}
 	chosen := func(s *Side) bool { return len(only) == 0 || slices.Contains(only, s.Top) }
@@ -84,7 +90,8 @@ func (c *Comparison) settleAll(ctx context.Context, r *repo.Repo, withBreaks boo
 
 // begin makes the sides and a sandbox, which the caller closes.
 func begin(ctx context.Context, r *repo.Repo, worktrees []repo.Worktree, apart bool) (c *Comparison, err error) {
-	c = &Comparison{spans: new(sync.Map), shallow: pathid.Exists(filepath.Join(r.Loc.CommonDir, "shallow"))}
+	c = &Comparison{spans: new(sync.Map), draftParents: map[string][]string{}, histories: map[string][]git.Ancestor{}}
+	c.shallow = pathid.Exists(filepath.Join(r.Loc.CommonDir, "shallow"))
 	tops := make([]string, len(worktrees))
 	for i, w := range worktrees {
 		tops[i] = w.Path
@@ -151,7 +158,7 @@ func (c *Comparison) findStarts(ctx context.Context) error {
 		tips = append(tips, side.commit)
 		tips = append(tips, side.under()...)
 	}
-	c.history, err = readHistory(ctx, c.box, tips)
+	c.history, err = c.readHistory(ctx, tips)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ type memory struct {
 	Pairs map[string]api.Pair // by pairKeys
 
 	// For the pairs of a side that has changed, these spare a second look at the other sides.
+	Histories map[string][]git.Ancestor // by a digest of the tips
 	Spans     map[git.Span][]git.Difference
 	Summaries breaks.Summaries
 }
@@ -33,7 +34,7 @@ func loadMemory(memo watched.Memo) (m memory) {
 
 // newMemory returns all that the next comparison can use. keys is the result of pairKeys.
 func (c *Comparison) newMemory(keys map[*Pair]string) memory {
-	m := memory{Pairs: map[string]api.Pair{}, Spans: map[git.Span][]git.Difference{}, Summaries: c.last.Summaries}
+	m := memory{Pairs: map[string]api.Pair{}, Spans: map[git.Span][]git.Difference{}, Histories: c.histories, Summaries: c.last.Summaries}
 	for _, p := range c.Pairs {
 		if p.Err == nil && !p.BreaksUnknown {
 			m.Pairs[keys[p]] = p.Pair

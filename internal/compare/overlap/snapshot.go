@@ -70,6 +70,7 @@ func (c *Comparison) snapshot(ctx context.Context, sides []*Side, how reading) e
 		}
 		if drafts[i] != nil && side.Err == nil {
 			side.commit = drafts[i].ID
+			c.draftParents[side.commit] = drafts[i].Parents
 		} else if side.compared() {
 			side.commit = cmp.Or(side.commit, side.head)
 		}
