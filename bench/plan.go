@@ -11,7 +11,8 @@ import (
 
 func init() {
 	topics["replay"] = topic{about: "updating one branch of 300 commits among 4,800 files", run: benchReplay}
-	topics["plan"] = topic{about: "planning, merging and undoing 200 worktrees of 4,800 files; needs 17 GB", run: benchPlan, onDemand: true}
+	topics["plan"] = topic{about: "planning the merge of 200 worktrees of 4,800 files; needs 15 GB", run: benchPlan, onDemand: true}
+	topics["merge-all"] = topic{about: "merging and undoing 200 such worktrees against 20; needs 17 GB", run: benchMergeAll, onDemand: true}
 }
 
 // benchReplay gives a branch 300 commits, each of which edits one of the tracked files.
@@ -94,7 +95,6 @@ func (w *finishedWork) mergeAndUndo() (merge, undo time.Duration) {
 }
 
 func benchPlan(b *bench) {
-	few := b.finishedWork(20)
 	many := b.finishedWork(200)
 	time.Sleep(time.Second) // git rereads files that are as new as its index
 
@@ -118,6 +118,12 @@ func benchPlan(b *bench) {
 		contender{name: "git rebase --autostash in 100, in turn", plain: true, before: edit, run: loop, after: takeBackEdits},
 		contender{name: "sapwood merge --all --dry-run", before: many.advance, run: func() { many.mergeAll("would_merge", "--dry-run") }})
 	b.atLeast("the plan against the loop", ratio(t[0], t[1]), 2, "x")
+}
+
+func benchMergeAll(b *bench) {
+	few := b.finishedWork(20)
+	many := b.finishedWork(200)
+	time.Sleep(time.Second) // git rereads files that are as new as its index
 
 	const maxRounds = 3 // each takes minutes
 	rounds := min(b.rounds, maxRounds)
