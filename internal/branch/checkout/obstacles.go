@@ -37,13 +37,14 @@ func obstacles(top string, changes []git.TreeChange, work []finding.Finding) (bl
 	for _, f := range work {
 		edited[f.Path] = true
 	}
+	absent := selection.Set{}
 	for _, c := range changes {
 		if c.Old.Mode != "" && !c.Old.IsSubmodule() {
 			if edited[c.Path] {
 				blocked = append(blocked, c.Path)
 			}
-		} else if c.New.Mode != "" {
-			for _, rel := range occupants(top, c.Path, c.New.IsSubmodule()) {
+		} else if c.New.Mode != "" && !absent.Covers(c.Path) {
+			for _, rel := range occupants(top, c.Path, c.New.IsSubmodule(), absent) {
 				note(rel)
 			}
 		}
@@ -81,13 +82,15 @@ func stagedInTheWay(changes []git.TreeChange, work []finding.Finding) (blocked [
 }
 
 // occupants lists what must go for rel to be created under top: a file in place of
-// one of its parents, or else all that is at rel, unless a directory may stay.
-func occupants(top, rel string, directory bool) (found []string) {
+// one of its parents, or else all that is at rel, unless a directory may stay. It adds to absent
+// the first name on the way that is not there.
+func occupants(top, rel string, directory bool, absent selection.Set) (found []string) {
 	at := ""
 	for name := range strings.SplitSeq(rel, "/") {
 		at = path.Join(at, name)
 		info, err := os.Lstat(filepath.Join(top, at))
 		if err != nil {
+			absent[at] = true
 			return nil
 		}
 		if !info.IsDir() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/sapwood/sapwood/internal/branch/checkout"
 	"github.com/sapwood/sapwood/internal/command/create"
@@ -66,10 +67,7 @@ func (t *trial) try(ctx context.Context, c *candidate, test func(*candidate, *Re
 		return nil, err
 	}
 	if onto := cmp.Or(t.tips[result.Into], t.stack.Tip(result.Into)); result.Commit != onto {
-		if err := t.approveBreaks(ctx, c, result, onto); err != nil {
-			return nil, err
-		}
-		if err := t.checkWay(ctx, c, result); err != nil {
+		if err := t.approve(ctx, c, result, onto); err != nil {
 			return nil, err
 		}
 		if test != nil {
@@ -82,30 +80,44 @@ func (t *trial) try(ctx context.Context, c *candidate, test func(*candidate, *Re
 	return result, nil
 }
 
-// checkWay refuses a step that would overwrite a file in the worktree or the target's checkout.
-func (t *trial) checkWay(ctx context.Context, c *candidate, result *Result) error {
-	target, seen := t.work[result.Into]
+// approve refuses a step with a break, or else one that would overwrite a file in the worktree or in
+// the target's checkout. Each of the three looks covers all that has landed before, so they run side
+// by side.
+func (t *trial) approve(ctx context.Context, c *candidate, result *Result, onto string) error {
+	var breaksErr, ownErr, targetErr error
+	var looks sync.WaitGroup
+	looks.Go(func() { breaksErr = t.approveBreaks(ctx, c, result, onto) })
+	looks.Go(func() { ownErr = t.checkWay(ctx, targetCheckout{top: c.w.Path}, c.w.Commit, result.Commit) })
+	looks.Go(func() { targetErr = t.checkTarget(ctx, result.Into, result.Commit) })
+	looks.Wait()
+	return cmp.Or(breaksErr, ownErr, targetErr)
+}
+
+// checkTarget is checkWay for the worktree that has a target, if any does.
+func (t *trial) checkTarget(ctx context.Context, into, goal string) error {
+	tip := t.stack.Tip(into)
+	target, seen := t.work[into]
 	if !seen {
-		tip := t.stack.Tip(result.Into)
-		top, work, err := (&checkout.Move{Repo: t.Repo, Branch: statefile.Bytes(result.Into), From: tip, To: tip}).Survey(ctx)
+		top, work, err := (&checkout.Move{Repo: t.Repo, Branch: statefile.Bytes(into), From: tip, To: tip}).Survey(ctx)
 		if err != nil {
 			return err
 		}
 		target = targetCheckout{top, work}
-		t.work[result.Into] = target
+		t.work[into] = target
 	}
-	changes, err := t.Git.ObjectDB().CompareTrees(ctx, []git.CommitPair{{Old: c.w.Commit, New: result.Commit}, {Old: t.stack.Tip(result.Into), New: result.Commit}})
+	if target.top == "" {
+		return nil
+	}
+	return t.checkWay(ctx, target, tip, goal)
+}
+
+// checkWay refuses a move between two commits that would overwrite a file in a checkout.
+func (t *trial) checkWay(ctx context.Context, at targetCheckout, from, to string) error {
+	changes, err := t.Git.ObjectDB().CompareTrees(ctx, []git.CommitPair{{Old: from, New: to}})
 	if err != nil {
 		return err
 	}
-	for i, at := range []targetCheckout{{top: c.w.Path}, target} {
-		if at.top != "" {
-			if err := checkout.CheckWay(at.top, changes[i], at.work); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return checkout.CheckWay(at.top, changes[0], at.work)
 }
 
 // run tries all steps.
