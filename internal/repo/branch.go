@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/sapwood/sapwood/internal/git"
 	"github.com/sapwood/sapwood/internal/git/gitdir"
+	"github.com/sapwood/sapwood/internal/sys/pathid"
 	"github.com/sapwood/sapwood/worktree/api"
 )
 
@@ -118,4 +120,16 @@ func (r *Repo) TopOf(gitDir string) string {
 		return r.Loc.Main
 	}
 	return gitdir.RegisteredTop(gitDir)
+}
+
+// OtherHolder returns the top of a worktree that has a branch and is not the one at top, or "". If
+// that worktree's place is unknown, the result is its git directory.
+func (r *Repo) OtherHolder(ctx context.Context, branch, top string) (string, error) {
+	holders, err := r.Holders(ctx, branch)
+	for _, gitDir := range holders {
+		if other := r.TopOf(gitDir); !pathid.Same(other, top) {
+			return cmp.Or(other, gitDir), err
+		}
+	}
+	return "", err
 }

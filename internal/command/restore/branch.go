@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,21 +8,18 @@ import (
 	"github.com/sapwood/sapwood/internal/git"
 	"github.com/sapwood/sapwood/internal/git/gitdir"
 	"github.com/sapwood/sapwood/internal/history/trash"
-	"github.com/sapwood/sapwood/internal/sys/pathid"
 )
 
 // regainBranch recreates an entry's branch if it is gone, or says what keeps the
 // worktree from having it.
 func (s *step) regainBranch(ctx context.Context, g git.Git, e *trash.Entry) (obstacle string, err error) {
 	branch := string(e.Branch)
-	holders, err := s.repo.Holders(ctx, branch)
+	other, err := s.repo.OtherHolder(ctx, branch, string(e.Path))
 	if err != nil {
 		return "", err
 	}
-	for _, gitDir := range holders {
-		if !pathid.Same(gitDir, e.Registration()) {
-			return fmt.Sprintf("is checked out at %q", cmp.Or(s.repo.TopOf(gitDir), gitDir)), nil
-		}
+	if other != "" {
+		return fmt.Sprintf("is checked out at %q", other), nil
 	}
 	alias, err := gitdir.Alias(ctx, s.repo.Loc.CommonDir, branch, nil)
 	if err != nil {

@@ -14,7 +14,6 @@ import (
 	"github.com/sapwood/sapwood/internal/outcome/refusal"
 	"github.com/sapwood/sapwood/internal/repo"
 	"github.com/sapwood/sapwood/internal/repo/op"
-	"github.com/sapwood/sapwood/internal/sys/pathid"
 	"github.com/sapwood/sapwood/internal/sys/statefile"
 )
 
@@ -49,7 +48,7 @@ func (u *planner) planRefs(ctx context.Context, s *returning, to checkpoint.Chec
 		if err != nil {
 			return nil, err
 		}
-		holder, err := u.otherHolder(ctx, name, string(s.Top))
+		holder, err := u.OtherHolder(ctx, name, string(s.Top))
 		if err != nil {
 			return nil, err
 		}
@@ -85,18 +84,6 @@ func wantedRefs(k checkpoint.Checkout) (refs []git.RefUpdate) {
 
 func hasRef(refs []git.RefUpdate, name string) bool {
 	return slices.ContainsFunc(refs, func(ref git.RefUpdate) bool { return ref.Name == name })
-}
-
-// otherHolder returns the top of a worktree that has a branch checked out and is not the one at
-// top, or "".
-func (u *planner) otherHolder(ctx context.Context, branch, top string) (string, error) {
-	holders, err := u.Holders(ctx, branch)
-	for _, gitDir := range holders {
-		if other := u.TopOf(gitDir); !pathid.Same(other, top) {
-			return cmp.Or(other, gitDir), err
-		}
-	}
-	return "", err
 }
 
 // checkSubmodules applies a rewindCheck to the branch of each submodule that the worktree at top
