@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -14,11 +13,17 @@ import (
 	"github.com/sapwood/sapwood/internal/test/gittest"
 )
 
+// countGits returns a function that says how often a git command has been started from now on.
+func countGits(t *testing.T) func(command string) int {
+	log := filepath.Join(gittest.TempDir(t), "started")
+	t.Setenv("GIT_TRACE", log)
+	return func(command string) int { return strings.Count(gittest.Read(t, log), "git "+command) }
+}
+
 func TestABatchSeesWhatOthersChange(t *testing.T) {
 	repo := gittest.Repo(t, map[string]string{"a": "a"})
 	g, first := Store(filepath.Join(repo, ".git")), gittest.Git(t, repo, "rev-parse", "HEAD")
-	started := filepath.Join(gittest.TempDir(t), "started")
-	t.Setenv("GIT_TRACE", started)
+	started := countGits(t)
 	ctx, end := Batch(t.Context())
 	defer end()
 	for i, then := range [][]string{{"status"}, {"pack-refs", "--all"}, {"gc", "--quiet", "--prune=now"}, {"switch", "--detach"}} {
@@ -32,9 +37,7 @@ func TestABatchSeesWhatOthersChange(t *testing.T) {
 			t.Errorf("after %q HEAD is %s, %d ahead; want %s, %d", then, head, ahead, want, i+1)
 		}
 	}
-	log, err := os.ReadFile(started)
-	gittest.Check(t, err)
-	if n := strings.Count(string(log), "git cat-file") + strings.Count(string(log), "git rev-parse"); n != 1 {
+	if n := started("cat-file") + started("rev-parse"); n != 1 {
 		t.Errorf("%d gits answered, want 1", n)
 	}
 }
@@ -93,8 +96,7 @@ func TestABatchAnswersAsSingleProcessesDo(t *testing.T) {
 func TestGoroutinesShareTheGitsOfABatch(t *testing.T) {
 	repo := gittest.Repo(t, map[string]string{"a": "a"})
 	db := Store(filepath.Join(repo, ".git")).Offline().ObjectDB()
-	started := filepath.Join(gittest.TempDir(t), "started")
-	t.Setenv("GIT_TRACE", started)
+	started := countGits(t)
 	ctx, end := Batch(t.Context())
 	defer end()
 	const goroutines = 20
@@ -112,7 +114,7 @@ func TestGoroutinesShareTheGitsOfABatch(t *testing.T) {
 		})
 	}
 	all.Wait()
-	if n := strings.Count(gittest.Read(t, started), "git hash-object"); n < 1 || n > helpersOfAKind() {
+	if n := started("hash-object"); n < 1 || n > helpersOfAKind() {
 		t.Errorf("%d gits stored the blobs, want 1 to %d", n, helpersOfAKind())
 	}
 }
@@ -120,8 +122,7 @@ func TestGoroutinesShareTheGitsOfABatch(t *testing.T) {
 func TestOneGitMovesThePinsOfABatch(t *testing.T) {
 	repo := gittest.Repo(t, map[string]string{"a": "a"})
 	db := Store(filepath.Join(repo, ".git")).Offline().ObjectDB()
-	started := filepath.Join(gittest.TempDir(t), "started")
-	t.Setenv("GIT_TRACE", started)
+	started := countGits(t)
 	ctx, end := Batch(t.Context())
 	defer end()
 	for i, meanwhile := range [][]string{{"status"}, {"pack-refs", "--all"}, {"gc", "--quiet"}, {"branch", "other"}} {
@@ -133,7 +134,7 @@ func TestOneGitMovesThePinsOfABatch(t *testing.T) {
 		}
 		gittest.Git(t, repo, meanwhile...)
 	}
-	if n := strings.Count(gittest.Read(t, started), "git update-ref"); n != 1 {
+	if n := started("update-ref"); n != 1 {
 		t.Errorf("%d gits moved the pin, want 1", n)
 	}
 
