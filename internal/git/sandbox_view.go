@@ -91,7 +91,8 @@ func (v View) PendingAgain(ctx context.Context, earlier Pending, changed []strin
 		pathspecs = append(pathspecs, ":(literal)"+path)
 		size += len(pathspecs[len(pathspecs)-1])
 	}
-	if len(changed) == 0 || size > maxArgBytes {
+	hasNested := len(earlier.Nested) > 0 // of which git tells only as a whole
+	if len(changed) == 0 || size > maxArgBytes || hasNested {
 		return v.Pending(ctx)
 	}
 	now, err := v.Pending(ctx, pathspecs...)
@@ -107,7 +108,6 @@ func (v View) PendingAgain(ctx context.Context, earlier Pending, changed []strin
 	otherFiles := slices.DeleteFunc(slices.Clone(earlier.Files), func(f PendingFile) bool { return wasAsked(f.Path) })
 	now.Files = append(now.Files, otherFiles...)
 	now.Restaged = append(now.Restaged, slices.DeleteFunc(slices.Clone(earlier.Restaged), wasAsked)...)
-	now.Nested = append(now.Nested, slices.DeleteFunc(slices.Clone(earlier.Nested), wasAsked)...)
 	slices.SortStableFunc(now.Files, func(a, b PendingFile) int { return strings.Compare(a.Path, b.Path) })
 	slices.Sort(now.Restaged)
 	return now, nil

@@ -68,8 +68,7 @@ func (v *recalledView) pending(ctx context.Context, how reading) (git.Pending, e
 // known answer, git looks only at those.
 func (v *recalledView) catchUp(ctx context.Context) (git.Pending, error) {
 	changed, areKnown := v.state.ChangedSince(v.known.Count)
-	hasNested := len(v.known.Pending.Nested) > 0 // of which git tells only as a whole
-	if !v.known.HasPending || !areKnown || hasNested {
+	if !v.known.HasPending || !areKnown {
 		return v.Pending(ctx)
 	}
 	return v.PendingAgain(ctx, v.known.Pending, changed)
